@@ -1,0 +1,53 @@
+package keyedmutex
+
+import (
+	"context"
+	"time"
+)
+
+// A Backend makes a [Mutex] hold beyond one process. The Mutex validates
+// requests, orders keys and queues its own goroutines; the Backend arbitrates
+// one key between processes. Package locktest checks an implementation.
+//
+// Methods are never added to Backend or [Lease]; [Claim] and [ReleaseOptions]
+// may gain fields whose zero value keeps today's meaning.
+type Backend interface {
+	// Acquire blocks until c is granted, first come, first served. Every claim
+	// stands alone, even beside another from the same process, and one that
+	// fails leaves nothing behind. ctx bounds the wait, not the lease, and may
+	// have no deadline.
+	//
+	// When c.Try finds the key taken or cooling down, the error matches
+	// ErrLocked; when ctx ends, it matches ctx.Err(). Either may be an *Error
+	// that names the Holder. A fault of the back end's own matches neither.
+	Acquire(ctx context.Context, c Claim) (Lease, error)
+}
+
+// A Claim asks a [Backend] for one key. With only Key set, it waits for an exclusive hold.
+type Claim struct {
+	Key    string
+	Holder string // the name to give those who wait; may be empty
+	Shared bool   // hold the key beside other shared holders
+	Try    bool   // fail with ErrLocked rather than wait
+	// Cooldown is how long the hold goes on, owned by nobody, if its process
+	// dies or its lease runs out before Release.
+	Cooldown time.Duration
+}
+
+// A Lease is a granted [Claim].
+type Lease interface {
+	// Lost is closed when the hold can no longer be vouched for: by the
+	// holder's own clock, before anyone else can be granted the key. It may be
+	// nil if that cannot happen.
+	Lost() <-chan struct{}
+	// Release ends the hold and frees all that the lease uses, even if it
+	// fails. It does not wait out the cool-down. Only the first call counts.
+	Release(ctx context.Context, o ReleaseOptions) error
+}
+
+// ReleaseOptions says how a [Lease] ends. The zero value opens the key at once.
+type ReleaseOptions struct {
+	// Cooldown is how long the hold goes on, in the same mode and owned by
+	// nobody. It replaces the Claim's.
+	Cooldown time.Duration
+}
