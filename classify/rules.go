@@ -1,0 +1,67 @@
+package classify
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A Rule gives a kind to the errors that meet all its non-zero conditions. One
+// with no conditions matches nothing.
+//
+// Code, Message and Status are tested against what the service said, however it
+// has been wrapped or marked since.
+type Rule struct {
+	Code    string           // one of the error's codes, whole, in any letter case
+	Message string           // a fragment of its message, in any letter case and however its lines are folded
+	Status  int              // its HTTP status
+	Match   func(error) bool // is given the whole error, once the other conditions hold
+
+	Kind      Kind
+	Ambiguous bool // can only add to the built-in answer
+}
+
+// Rules are tried in order, before the built-in ones.
+type Rules []Rule
+
+// Of judges err by the first of r that matches, or else as [Of] does. A rule
+// never clears Ambiguous or Final. One that gives NotFound or Exists has to hold
+// for every one of several joined errors.
+func (r Rules) Of(err error) Verdict {
+	v := Of(err)
+	if len(r) == 0 || isNil(err) {
+		return v
+	}
+	found := evidenceOf(err)
+	for i, rule := range r {
+		if !rule.matches(err, found) {
+			continue
+		}
+		becameFault := rule.Kind == Transient && v.Kind != Transient && !isClientStatus(v.Status)
+		v.Ambiguous = v.Ambiguous || rule.Ambiguous || becameFault
+		v.Kind = rule.Kind
+		v.Reason = "Rules[" + strconv.Itoa(i) + "]"
+		if rule.Code != "" && !strings.EqualFold(v.Code, rule.Code) {
+			v.Code = rule.Code
+		}
+		break
+	}
+	return v
+}
+
+func (r Rule) matches(err error, found []evidence) bool {
+	if r.Code == "" && r.Message == "" && r.Status == 0 {
+		return r.Match != nil && r.Match(err)
+	}
+	holds := slices.ContainsFunc(found, r.holdsFor)
+	if holds && r.Kind.settlesExistence() {
+		holds = !slices.ContainsFunc(found, func(e evidence) bool { return !r.holdsFor(e) && !e.remark })
+	}
+	return holds && (r.Match == nil || r.Match(err))
+}
+
+func (r Rule) holdsFor(e evidence) bool {
+	return (r.Code == "" || e.hasCode(r.Code)) &&
+		(r.Status == 0 || slices.Contains(e.statuses, r.Status)) &&
+		(r.Message == "" || e.mentions(r.Message))
+}

@@ -1,0 +1,109 @@
+package classify
+
+import (
+	"strings"
+
+	"github.com/cloudmut/cloudmut/internal/tag"
+)
+
+func verdictOfTag(t tag.Tag) Verdict {
+	return Verdict{Kind: kindNamed(t.Kind), Ambiguous: t.Ambiguous, Final: t.Final, Reason: "cloudmut tag"}
+}
+
+// judgeTagged judges flattened text that holds tags of ours. Each speaks for the
+// text between the one before it and itself.
+func judgeTagged(text string) (Verdict, bool) {
+	var j join
+	spoken := 0 // text[:spoken] has been spoken for
+	for from := 0; ; {
+		t, start, end, ok := tag.Next(text[from:])
+		if !ok {
+			break
+		}
+		start, end = from+start, from+end
+		from = end
+		if !standsFree(text, start, end) {
+			continue
+		}
+		v, said := verdictOfTag(t), judgeText(text[spoken:start])
+		v.Code, v.Status, v.RequestID, v.RetryAfter = said.Code, said.Status, said.RequestID, said.RetryAfter
+		j.add(v)
+		spoken = end
+	}
+	if spoken == 0 {
+		return Verdict{}, false
+	}
+	rest := judgeText(text[spoken:])
+	if rest.Kind != Unknown || rest.Ambiguous || rest.Code != "" || rest.Status != 0 {
+		j.add(rest)
+	}
+	return j.verdict(), true
+}
+
+// standsFree reports whether the tag at text[start:end] is where Seal would have
+// put it, and not part of a quoted name, a URL or an ID.
+func standsFree(text string, start, end int) bool {
+	if start > 0 && !isSpace(text[start-1]) {
+		return false
+	}
+	if end < len(text) && !isSpace(text[end]) && !strings.Contains(`:;,.)]}`, text[end:end+1]) {
+		return false
+	}
+	return !isQuoted(text, start, end)
+}
+
+// isQuoted reports whether a quote opens before text[start:end] and closes after
+// it. A quote that is never closed, as in a message that was cut short, hides nothing.
+func isQuoted(text string, start, end int) bool {
+	const reach = 1024 // no cloud allows a longer name
+	before, after := text[max(0, start-reach):start], text[end:min(len(text), end+reach)]
+	for _, quote := range []byte("\"'`") {
+		i, j := lastQuote(before, quote), firstQuote(after, quote)
+		if i >= 0 && j >= 0 && opensQuote(before, i) && closesQuote(after, j) {
+			return true
+		}
+	}
+	return false
+}
+
+func isQuoteAt(s string, i int, quote byte) bool {
+	if s[i] != quote {
+		return false
+	}
+	if quote == '\'' && i > 0 && i+1 < len(s) && isLetter(s[i-1]) && isLetter(s[i+1]) {
+		return false // an apostrophe
+	}
+	return (i-len(strings.TrimRight(s[:i], `\`)))%2 == 0
+}
+
+func lastQuote(s string, quote byte) int {
+	for i := len(s) - 1; i >= 0; i-- {
+		if isQuoteAt(s, i, quote) {
+			return i
+		}
+	}
+	return -1
+}
+
+func firstQuote(s string, quote byte) int {
+	for i := range len(s) {
+		if isQuoteAt(s, i, quote) {
+			return i
+		}
+	}
+	return -1
+}
+
+func opensQuote(s string, i int) bool {
+	return i == 0 || isSpace(s[i-1]) || strings.Contains("([{=:,", s[i-1:i])
+}
+
+func closesQuote(s string, i int) bool {
+	return i+1 == len(s) || isSpace(s[i+1]) || strings.Contains(`)]}:;,.`, s[i+1:i+2])
+}
+
+func isSpace(c byte) bool  { return c == ' ' || c == '\n' || c == '\t' || c == '\r' }
+func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }
+func isLower(c byte) bool  { return 'a' <= c && c <= 'z' }
+func isLetter(c byte) bool { return isUpper(c) || isLower(c) }
+func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
