@@ -35,6 +35,9 @@ const (
 	Verifying Kind = "verifying"
 	// Polled: poll number Attempt saw State or Err. Next is the time to the next one, or 0 after the last.
 	Polled Kind = "polled"
+	// Waiting: a pause goes on for Next. One that another event announced
+	// repeats that event's fields each minute.
+	Waiting Kind = "waiting"
 	// Dispatched: a batch for Key was sent. State says how large it is.
 	Dispatched Kind = "dispatched"
 	// Refused: a brake refused a value, with Err.

@@ -7,6 +7,7 @@ package tag
 import (
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 )
@@ -123,4 +124,12 @@ func Quote(name string) string {
 		name = strings.ToValidUTF8(name[:keep]+"…"+name[len(name)-keep:], "")
 	}
 	return strings.ReplaceAll(strconv.Quote(name), opener, defused)
+}
+
+// Round shortens a duration for an error's text.
+func Round(d time.Duration) time.Duration {
+	if d < 10*time.Second {
+		return d.Round(time.Millisecond)
+	}
+	return d.Round(time.Second)
 }

@@ -1,0 +1,107 @@
+// Package clock is the library's sleeping and deadlines. It is package time,
+// except below [Skip], where sleeps are counted instead of slept.
+package clock
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cloudmut/cloudmut/internal/ctxkey"
+)
+
+// DefaultTimeout bounds a call that has neither a Timeout nor a deadline.
+const DefaultTimeout = time.Hour
+
+// Now is the time, with what the call that owns ctx has skipped added on.
+func Now(ctx context.Context) time.Time { return time.Now().Add(ledgerOf(ctx).total()) }
+
+// Since is the time from t, which came from [Now], to now.
+func Since(ctx context.Context, t time.Time) time.Duration { return Now(ctx).Sub(t) }
+
+// Or reads a duration option: 0 is the default, and a negative one is none at all.
+func Or(d, byDefault time.Duration) time.Duration {
+	if d == 0 {
+		return byDefault
+	}
+	return max(d, 0)
+}
+
+// WithTimeout begins a call that may take d. With a d of 0 it may take until
+// ctx's deadline or, without one, DefaultTimeout.
+func WithTimeout(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
+	cancel := func() {}
+	if _, bounded := ctx.Deadline(); d > 0 || !bounded {
+		ctx, cancel = context.WithTimeout(ctx, Or(d, DefaultTimeout))
+	}
+	if parent := ledgerOf(ctx); parent != nil {
+		deadline, _ := Deadline(ctx)
+		ctx = parent.open(ctx, deadline)
+	}
+	return ctx, cancel
+}
+
+// Deadline is ctx's deadline on the clock that [Now] reads.
+func Deadline(ctx context.Context) (time.Time, bool) {
+	deadline, ok := ctx.Deadline()
+	if l := ledgerOf(ctx); ok && l != nil {
+		deadline = deadline.Add(l.total())
+		if !l.deadline.IsZero() && l.deadline.Before(deadline) {
+			deadline = l.deadline
+		}
+	}
+	return deadline, ok
+}
+
+// Left is the time to the deadline of ctx, which came from [WithTimeout].
+func Left(ctx context.Context) time.Duration {
+	deadline, _ := Deadline(ctx)
+	return deadline.Sub(Now(ctx))
+}
+
+// Err is nil while ctx lasts. After that it matches both ctx.Err() and context.Cause(ctx).
+func Err(ctx context.Context) error {
+	err := ctx.Err()
+	if err == nil {
+		if ledgerOf(ctx).overdrawn() {
+			return context.DeadlineExceeded
+		}
+		return nil
+	}
+	cause := context.Cause(ctx)
+	if errors.Is(cause, err) {
+		return cause
+	}
+	return fmt.Errorf("%w: %w", err, cause)
+}
+
+// Sleep waits for d, or until ctx ends, and returns [Err].
+func Sleep(ctx context.Context, d time.Duration) error {
+	if l := ledgerOf(ctx); l != nil {
+		l.skip(d)
+		return Err(ctx)
+	}
+	// A timer that ties with the deadline would let one more step start with no time for it.
+	if deadline, ok := ctx.Deadline(); ok && d >= time.Until(deadline) {
+		<-ctx.Done()
+	} else if d > 0 {
+		timer := time.NewTimer(d)
+		defer timer.Stop()
+		select {
+		case <-timer.C:
+		case <-ctx.Done():
+		}
+	}
+	return Err(ctx)
+}
+
+// Detach returns the context for work that callers share: it has ctx's
+// values, but not its locks, its deadline or its cancellation.
+func Detach(ctx context.Context) context.Context {
+	ctx = context.WithValue(context.WithoutCancel(ctx), ctxkey.Owner{}, nil)
+	if parent := ledgerOf(ctx); parent != nil {
+		ctx = parent.open(ctx, time.Time{})
+	}
+	return ctx
+}

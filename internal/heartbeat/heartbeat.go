@@ -1,0 +1,68 @@
+// Package heartbeat makes a long wait report again now and then. It sets no
+// timer for a context that nobody observes.
+package heartbeat
+
+import (
+	"context"
+	"time"
+
+	"github.com/cloudmut/cloudmut/internal/clock"
+	"github.com/cloudmut/cloudmut/internal/ctxkey"
+	"github.com/cloudmut/cloudmut/internal/fault"
+	"github.com/cloudmut/cloudmut/progress"
+)
+
+const (
+	queueBeat = 30 * time.Second
+	sleepBeat = time.Minute // no default pause is longer, so most are reported once
+)
+
+// Tick returns a channel for a wait to select on, and the function that stops it.
+func Tick(ctx context.Context) (<-chan time.Time, func()) {
+	if !ctxkey.Observed(ctx) {
+		return nil, func() {}
+	}
+	ticker := time.NewTicker(queueBeat)
+	return ticker.C, ticker.Stop
+}
+
+// During runs wait, which blocks, and reports e for as long as it does.
+func During(ctx context.Context, e progress.Event, wait func()) {
+	tick, stop := Tick(ctx)
+	defer stop()
+	if tick != nil {
+		began := time.Now().Add(-e.Elapsed)
+		over, ended := make(chan struct{}), make(chan *fault.Fault)
+		go func() {
+			ended <- fault.Catch(func() {
+				for {
+					select {
+					case <-tick:
+						e.Elapsed = time.Since(began)
+						progress.Report(ctx, e)
+					case <-over:
+						return
+					}
+				}
+			})
+		}()
+		defer func() {
+			close(over)
+			(<-ended).Raise()
+		}()
+	}
+	wait()
+}
+
+// Sleep reports e and sleeps for e.Next, with reminders if that is long.
+func Sleep(ctx context.Context, e progress.Event) error {
+	progress.Report(ctx, e)
+	for e.Next > sleepBeat && ctxkey.Observed(ctx) {
+		if err := clock.Sleep(ctx, sleepBeat); err != nil {
+			return err
+		}
+		e.Kind, e.Elapsed, e.Next = progress.Waiting, e.Elapsed+sleepBeat, e.Next-sleepBeat
+		progress.Report(ctx, e)
+	}
+	return clock.Sleep(ctx, e.Next)
+}

@@ -1,0 +1,80 @@
+// Package verdict holds what the packages above classify all do with a verdict.
+package verdict
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cloudmut/cloudmut/classify"
+	"github.com/cloudmut/cloudmut/internal/clock"
+	"github.com/cloudmut/cloudmut/internal/tag"
+)
+
+// Seal returns text with v as its only tag.
+func Seal(text string, v classify.Verdict) string {
+	return tag.Seal(text, tag.Tag{Kind: v.Kind.String(), Ambiguous: v.Ambiguous, Final: v.Final})
+}
+
+// Refused reports whether v is a plain refusal: nothing was changed.
+func Refused(v classify.Verdict) bool {
+	return v.Kind != classify.Unknown && !v.Ambiguous && !v.Final
+}
+
+// Impersonal is v for a caller whose own request it may not be about. NotFound
+// and Exists are claims about one resource, and are acted on, so they go.
+func Impersonal(v classify.Verdict) classify.Verdict {
+	if v.Kind == classify.NotFound || v.Kind == classify.Exists {
+		v.Kind = classify.Unknown
+		v.Reason = "not known to be about the caller's own resource: " + v.Reason
+	}
+	return v
+}
+
+// Unanswered is v for a change whose outcome was not learned, and must not be sent again.
+func Unanswered(v classify.Verdict) classify.Verdict {
+	v.Kind, v.Ambiguous, v.Final, v.RetryAfter = classify.Unknown, true, true, 0
+	v.Reason = "the outcome of the change was not learned"
+	return v
+}
+
+// As returns err with the verdict v, and untouched if it has that already.
+func As(err error, v classify.Verdict) error {
+	if err == nil || classify.Of(err) == v {
+		return err
+	}
+	return classify.Mark(err, v)
+}
+
+// Cut returns err so that it also matches the end of ctx, if that has come. Its verdict stays.
+func Cut(ctx context.Context, err error) error {
+	ended := clock.Err(ctx)
+	switch {
+	case ended == nil || errors.Is(err, ended):
+		return err
+	case err == nil:
+		return ended
+	}
+	return classify.Mark(fmt.Errorf("%w: %w", ended, err), classify.Of(err))
+}
+
+// Limit calls op with d to do it in, or with all of ctx's time if d is 0.
+// Running out of d is Transient and Ambiguous, unless op still got an answer.
+func Limit[T any](ctx context.Context, d time.Duration, op func(context.Context) (T, error)) (T, error) {
+	if d == 0 {
+		return op(ctx)
+	}
+	limited, cancel := clock.WithTimeout(ctx, d)
+	defer cancel()
+	value, err := op(limited)
+	if err == nil || clock.Err(limited) == nil || clock.Err(ctx) != nil {
+		return value, err
+	}
+	v := classify.Of(err)
+	if Refused(v) && !errors.Is(err, context.DeadlineExceeded) {
+		return value, err
+	}
+	v.Kind, v.Ambiguous, v.Reason = classify.Transient, true, "AttemptTimeout ran out"
+	return value, classify.Mark(fmt.Errorf("no answer in %v: %w", d, err), v)
+}
