@@ -25,7 +25,7 @@ const (
 	Acquired Kind = "acquired"
 	// Released: Key was given up, and stays closed for Next.
 	Released Kind = "released"
-	// Lost: the lease on Key was lost while it was held.
+	// Lost: the lease on Key was lost while it was held. It comes just before Released.
 	Lost Kind = "lost"
 	// Cooling: keeping quiet for Next between two changes, with the keys held.
 	Cooling Kind = "cooling"

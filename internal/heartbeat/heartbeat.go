@@ -26,20 +26,21 @@ func Tick(ctx context.Context) (<-chan time.Time, func()) {
 	return ticker.C, ticker.Stop
 }
 
-// During runs wait, which blocks, and reports e for as long as it does.
+// During runs wait, which may block. If it does for a second, e is reported, and then again now and then.
 func During(ctx context.Context, e progress.Event, wait func()) {
-	tick, stop := Tick(ctx)
-	defer stop()
-	if tick != nil {
+	if ctxkey.Observed(ctx) {
 		began := time.Now().Add(-e.Elapsed)
+		beat := time.NewTimer(time.Second)
+		defer beat.Stop()
 		over, ended := make(chan struct{}), make(chan *fault.Fault)
 		go func() {
 			ended <- fault.Catch(func() {
 				for {
 					select {
-					case <-tick:
+					case <-beat.C:
 						e.Elapsed = time.Since(began)
 						progress.Report(ctx, e)
+						beat.Reset(queueBeat)
 					case <-over:
 						return
 					}

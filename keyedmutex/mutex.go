@@ -1,0 +1,121 @@
+package keyedmutex
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cloudmut/cloudmut/internal/clock"
+	"github.com/cloudmut/cloudmut/internal/ctxkey"
+	"github.com/cloudmut/cloudmut/internal/tag"
+)
+
+// A Mutex is a table of locks, one for each key. The zero value locks within
+// this process, and a nil *Mutex means [Default]. Two tables do not exclude
+// each other unless their Backends do. A Mutex must not be copied after first use.
+type Mutex struct {
+	// Backend extends the locks to other processes. Nil: this process only.
+	// Set it before first use.
+	Backend Backend
+
+	mu      sync.Mutex // guards the fields below, and every entry, grant and owner of this Mutex
+	table   table
+	spare   spares[grant]
+	nesting int // how many requests that come from a grant are waiting
+}
+
+var (
+	builtin Mutex
+	chosen  atomic.Pointer[Mutex]
+)
+
+// Default returns the Mutex that a nil Locks field means, everywhere in the library.
+func Default() *Mutex {
+	if m := chosen.Load(); m != nil {
+		return m
+	}
+	return &builtin
+}
+
+// SetDefault makes m the [Default]; nil restores the built-in one. Call it
+// before the first lock is taken: what is held stays in the old table.
+func SetDefault(m *Mutex) { chosen.Store(m) }
+
+// A Request names the keys to take, and how. It needs at least one key; the
+// zero value of the rest waits as long as the context, and leaves no cool-down.
+type Request struct {
+	Keys       []string // held alone
+	SharedKeys []string // held beside other shared holders. A key in both lists is held alone
+	Try        bool     // fail with ErrLocked rather than wait
+	// Timeout bounds the wait but, unlike a deadline on the context, not
+	// Held.Context. 0: as long as the context.
+	Timeout time.Duration
+	// Cooldown keeps the keys closed this long after Unlock, or after the
+	// holder's process dies. It is the hold going on with no owner, so a shared
+	// key stays open to other shared holders.
+	Cooldown time.Duration
+}
+
+// Lock takes all the keys, exclusively. It is [Mutex.Acquire] with only Keys.
+func (m *Mutex) Lock(ctx context.Context, keys ...string) (Held, error) {
+	return m.acquire(ctx, &Request{Keys: keys})
+}
+
+// Acquire takes all the keys of r, or none. A request that cannot be granted
+// fails with an [*Error], and changes nothing.
+func (m *Mutex) Acquire(ctx context.Context, r Request) (Held, error) {
+	return m.acquire(ctx, &r)
+}
+
+func (m *Mutex) acquire(ctx context.Context, r *Request) (Held, error) {
+	if m == nil {
+		m = Default()
+	}
+	if err := r.validate(); err != nil {
+		return Held{}, err
+	}
+	if ctx.Err() != nil {
+		return Held{}, &Error{Key: r.anyKey(), Err: clock.Err(ctx)}
+	}
+	parent, _ := ctx.Value(ctxkey.Owner{}).(*owner)
+	observed := ctxkey.Observed(ctx)
+
+	m.mu.Lock()
+	m.table.sweep()
+	g := m.spare.get()
+	g.ctx, g.parent, g.cooldown, g.observed = ctx, parent, r.Cooldown, observed
+	g.want(r.Keys, r.SharedKeys)
+	h := Held{m: m, g: g, generation: g.generation, ctx: ctx}
+	if m.Backend == nil && m.advance(g, len(g.claims)) && !observed {
+		m.mu.Unlock()
+		return h, nil
+	}
+	w := wait{Held: h, try: r.Try, timeout: r.Timeout}
+	if err := w.complete(); err != nil { // unlocks m.mu
+		return Held{}, err
+	}
+	return h, nil
+}
+
+func (r *Request) validate() error {
+	switch {
+	case len(r.Keys)+len(r.SharedKeys) == 0:
+		return tag.Misuse("keyedmutex: Keys and SharedKeys are empty: there is no key to lock")
+	case slices.Contains(r.Keys, ""):
+		return tag.Misuse("keyedmutex: Keys has an empty key")
+	case slices.Contains(r.SharedKeys, ""):
+		return tag.Misuse("keyedmutex: SharedKeys has an empty key")
+	case r.Timeout < 0:
+		return tag.Misuse("keyedmutex: Timeout is negative")
+	}
+	return nil
+}
+
+func (r *Request) anyKey() string {
+	if len(r.Keys) > 0 {
+		return r.Keys[0]
+	}
+	return r.SharedKeys[0]
+}
