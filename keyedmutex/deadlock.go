@@ -52,6 +52,17 @@ func (o *owner) Holds(m *Mutex, key string) bool {
 	return o.claim(m, key) != nil
 }
 
+// reentry returns a claim of g for a key that a grant above it will never let it have.
+func (m *Mutex) reentry(g *grant) *claim {
+	for i := 0; g.parent != nil && i < len(g.claims); i++ {
+		c := &g.claims[i]
+		if outer := g.parent.claim(m, c.key); outer != nil && (!outer.shared || !c.shared) {
+			return c
+		}
+	}
+	return nil
+}
+
 // enlist records that the owners above g wait for it, and returns what undoes that.
 func (m *Mutex) enlist(g *grant) (undo func()) {
 	owners := slices.Collect(g.parent.holding(m))

@@ -2,10 +2,12 @@ package keyedmutex
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/cloudmut/cloudmut/internal/clock"
 	"github.com/cloudmut/cloudmut/internal/heartbeat"
+	"github.com/cloudmut/cloudmut/internal/tag"
 	"github.com/cloudmut/cloudmut/progress"
 )
 
@@ -40,6 +42,9 @@ func (w *wait) complete() error {
 		var cancel context.CancelFunc
 		w.bounded, cancel = context.WithTimeoutCause(w.ctx, w.timeout, errTimeout)
 		defer cancel()
+	}
+	if c := m.reentry(g); c != nil {
+		return w.failure(c, fmt.Errorf("%w: %s waits for %s, which it holds", ErrDeadlock, describe(g), tag.Quote(c.key)))
 	}
 	var err error
 	if m.Backend == nil {

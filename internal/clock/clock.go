@@ -28,6 +28,16 @@ func Or(d, byDefault time.Duration) time.Duration {
 	return max(d, 0)
 }
 
+// Range reads a pair of options that bound a pause. One that is left at 0 makes
+// way for the other. ok is false if both are set, and the wrong way round.
+func Range(least, most, leastByDefault, mostByDefault time.Duration) (lo, hi time.Duration, ok bool) {
+	lo, hi = Or(least, leastByDefault), Or(most, mostByDefault)
+	if most == 0 {
+		hi = max(lo, hi)
+	}
+	return min(lo, hi), hi, most <= 0 || least <= most
+}
+
 // WithTimeout begins a call that may take d. With a d of 0 it may take until
 // ctx's deadline or, without one, DefaultTimeout.
 func WithTimeout(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {

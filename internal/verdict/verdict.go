@@ -17,6 +17,32 @@ func Seal(text string, v classify.Verdict) string {
 	return tag.Seal(text, tag.Tag{Kind: v.Kind.String(), Ambiguous: v.Ambiguous, Final: v.Final})
 }
 
+// Judge judges the error of a callback that was given ctx. If ctx cut it short,
+// the error may be the context's cause, which could be anything, and proves nothing.
+func Judge(ctx context.Context, rules classify.Rules, err error) classify.Verdict {
+	v := rules.Of(err)
+	if ended := ctx.Err(); ended != nil && !errors.Is(err, ended) && (v.Kind == classify.Unknown || errors.Is(err, context.Cause(ctx))) {
+		v.Kind, v.Ambiguous, v.Reason = classify.Unknown, true, "the context ended before there was an answer"
+	}
+	return v
+}
+
+// Interrupted reports whether v, from [Judge], tells only that ctx has ended.
+func Interrupted(ctx context.Context, err error, v classify.Verdict) bool {
+	ended := clock.Err(ctx)
+	return ended != nil && v.Kind == classify.Unknown && (v.Ambiguous || errors.Is(err, ended))
+}
+
+// Unsent is the error for a call whose ctx ended before it had sent anything. It is nil while ctx lasts.
+func Unsent(ctx context.Context) error {
+	return classify.Mark(clock.Err(ctx), classify.Verdict{Reason: "the context ended before anything was sent"})
+}
+
+// Passing reports whether k is a kind that goes away by itself.
+func Passing(k classify.Kind) bool {
+	return k == classify.Busy || k == classify.Throttled || k == classify.Transient || k == classify.Propagating
+}
+
 // Refused reports whether v is a plain refusal: nothing was changed.
 func Refused(v classify.Verdict) bool {
 	return v.Kind != classify.Unknown && !v.Ambiguous && !v.Final
@@ -77,4 +103,17 @@ func Limit[T any](ctx context.Context, d time.Duration, op func(context.Context)
 	}
 	v.Kind, v.Ambiguous, v.Reason = classify.Transient, true, "AttemptTimeout ran out"
 	return value, classify.Mark(fmt.Errorf("no answer in %v: %w", d, err), v)
+}
+
+// Causes is what an error of ours unwraps to: the real error first, so that errors.As finds that.
+func Causes(err error, reasons []error) []error {
+	if err == nil {
+		return reasons
+	}
+	return append([]error{err}, reasons...)
+}
+
+// Void lets an operation with no result go where one with a result is wanted.
+func Void(op func(context.Context) error) func(context.Context) (struct{}, error) {
+	return func(ctx context.Context) (struct{}, error) { return struct{}{}, op(ctx) }
 }

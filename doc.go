@@ -1,0 +1,35 @@
+// Package cloudmut makes one change to a cloud resource safely. [Run] takes the
+// parent's lock, retries what may be retried, looks before it repeats what may
+// have happened, waits until the change has settled, and leaves the parent quiet
+// for the next.
+//
+// Its parts work alone, and a program compiles only those that it imports:
+//
+//   - [github.com/cloudmut/cloudmut/keyedmutex]: locks by key, in one process or across many
+//   - [github.com/cloudmut/cloudmut/classify]: what an error means
+//   - [github.com/cloudmut/cloudmut/retryable]: repeat what may be repeated
+//   - [github.com/cloudmut/cloudmut/waiter]: poll until settled
+//   - [github.com/cloudmut/cloudmut/batch]: send the changes that queue up as one
+//   - [github.com/cloudmut/cloudmut/fanout]: ask every region
+//   - [github.com/cloudmut/cloudmut/fresh]: never hand out a falsely empty read
+//   - [github.com/cloudmut/cloudmut/azure]: Run for azcore's long-running operations
+//   - [github.com/cloudmut/cloudmut/progress]: what is going on, for logs and metrics
+//
+// # What holds in every package
+//
+// Zero values work. A duration of 0 is the default, and a negative wait or
+// window is "not at all". A nonsensical option is an error that names the field,
+// before anything is sent. Write struct literals with keys: fields will be added.
+//
+// A call returns promptly when its context ends, if its callbacks do. The error
+// then matches ctx.Err() and context.Cause(ctx), and still carries the last real
+// error. A callback's context always has a deadline: with no Timeout and none
+// from the caller, an hour.
+//
+// A panic in a callback releases what was held, and reaches the caller's
+// goroutine. No goroutine or timer outlasts the work, and all of it runs under
+// testing/synctest.
+//
+// Errors unwrap. Their text ends in a tag, such as "[cloudmut: busy, final]", so
+// that package classify can still judge one that was flattened with %v.
+package cloudmut

@@ -1,0 +1,69 @@
+package waiter
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/cloudmut/cloudmut/classify"
+	"github.com/cloudmut/cloudmut/internal/tag"
+	"github.com/cloudmut/cloudmut/internal/verdict"
+)
+
+var (
+	// ErrTimeout means that Timeout, or the context's deadline, came first. The
+	// error matches context.DeadlineExceeded too.
+	ErrTimeout = errors.New("timed out")
+	// ErrFailed means that the operation itself failed, and not a poll.
+	ErrFailed = errors.New("the operation failed")
+	// ErrUnexpectedState means that the state was empty, or in none of the lists of [States].
+	ErrUnexpectedState = errors.New("unexpected state")
+)
+
+// An Error is a wait that failed. It matches [ErrTimeout], [ErrFailed],
+// [ErrUnexpectedState] or the context's error, where that was the reason.
+type Error struct {
+	State   string // the last seen, if any
+	Elapsed time.Duration
+	Err     error // the operation's own error, or else the last poll's; nil if there was none
+
+	reasons []error
+	verdict *classify.Verdict // nil for a wait that got no answer
+}
+
+func (e *Error) Error() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "after waiting %v", tag.Round(e.Elapsed))
+	if e.State != "" {
+		fmt.Fprintf(&b, ", in state %s", tag.Quote(e.State))
+	}
+	for _, reason := range e.reasons {
+		fmt.Fprintf(&b, ": %v", reason)
+	}
+	if e.Err != nil && e.verdict == nil {
+		b.WriteString(": the last poll failed")
+	}
+	if e.Err != nil {
+		fmt.Fprintf(&b, ": %v", e.Err)
+	}
+	return verdict.Seal(b.String(), e.Verdict())
+}
+
+// Unwrap returns Err, and then the reasons why the wait ended.
+func (e *Error) Unwrap() []error { return verdict.Causes(e.Err, e.reasons) }
+
+// Verdict is that of the operation's own error if it failed. Otherwise it is Unknown, Ambiguous and Final.
+func (e *Error) Verdict() classify.Verdict {
+	if e.verdict != nil {
+		return *e.verdict
+	}
+	return verdict.Unanswered(classify.Of(e.Err))
+}
+
+// timeout is a context's deadline, as ErrTimeout.
+type timeout struct{ ended error }
+
+func (t timeout) Error() string        { return fmt.Sprintf("%v (%v)", ErrTimeout, t.ended) }
+func (t timeout) Is(target error) bool { return target == ErrTimeout }
+func (t timeout) Unwrap() error        { return t.ended }

@@ -1,0 +1,97 @@
+// Package waiter polls until a resource has settled.
+//
+// Choose [ForState] for a resource that reports a state, [UntilGone] after a
+// delete, and [Until] for anything else. Package azure has the wait for azcore's
+// pollers. To send a request again, rather than look again, use package retryable.
+//
+// A poll that fails for a passing reason does not end a wait, and there is one
+// last poll just before the deadline. A wait that ends without an answer is
+// Final, Ambiguous and Unknown to package classify, whatever the last poll said:
+// the change may still go through, so it must not be sent again.
+package waiter
+
+import (
+	"context"
+	"time"
+
+	"github.com/cloudmut/cloudmut/classify"
+	"github.com/cloudmut/cloudmut/internal/tag"
+)
+
+// Options says how to poll. The zero value polls at once, and then every 1 to
+// 10 seconds. A negative wait or window means "not at all".
+type Options struct {
+	Timeout time.Duration // 0: the context's deadline or, without one, an hour
+	Delay   time.Duration // before the first poll. 0: none
+	// MinInterval and MaxInterval bound the gap between polls, which is a
+	// quarter of the time waited so far. 0: 1 s, and 10 s or MinInterval if that
+	// is more. A poll's RetryAfter is a floor, even above MaxInterval.
+	MinInterval, MaxInterval time.Duration
+	// Expected is about how long the wait will take. Polls are then up to a
+	// minute apart (or MaxInterval, if set) at first, and close together around
+	// that time. Too long a guess makes the wait late, so guess low. 0: no guess.
+	Expected time.Duration
+	// CalmFor is how long success must hold, once a poll has said "not yet". 0: no time.
+	CalmFor time.Duration
+	// Confirmations is how many successes in a row are needed. Anything else
+	// starts the count again. 0: one.
+	Confirmations int
+	// NotFoundFor is how long NotFound is put up with, when no poll in between
+	// finds the resource. 0: 2 min.
+	NotFoundFor time.Duration
+	Rules       classify.Rules // judge the errors, before the built-in rules
+}
+
+func (o *Options) validate() error {
+	switch _, _, ordered := o.intervals(); {
+	case o.Timeout < 0:
+		return tag.Misuse("waiter: Options.Timeout is negative")
+	case o.Confirmations < 0:
+		return tag.Misuse("waiter: Options.Confirmations is negative")
+	case !ordered:
+		return tag.Misuse("waiter: Options.MinInterval (%v) is more than MaxInterval (%v)", o.MinInterval, o.MaxInterval)
+	}
+	return nil
+}
+
+// Until polls check until it says done. A wait that fails gives an [*Error].
+//
+// With done false, an error is the poll's. Busy, Throttled, Transient and
+// Propagating are ridden out, as is NotFound for o.NotFoundFor. Any other, or a
+// Final one, ends the wait.
+//
+// With done true, an error is the operation's own. The result matches
+// [ErrFailed], keeps its kind, and is not Ambiguous.
+func Until(ctx context.Context, o Options, check func(context.Context) (done bool, err error)) error {
+	if check == nil {
+		return tag.Misuse("waiter: check is nil")
+	}
+	return wait(ctx, o, func(ctx context.Context, _ time.Duration) reading {
+		switch done, err := check(ctx); {
+		case done && err != nil:
+			return reading{outcome: failed, err: err}
+		case done:
+			return reading{outcome: reached}
+		case err != nil:
+			return reading{outcome: unread, err: err}
+		}
+		return reading{outcome: pending}
+	})
+}
+
+// UntilGone polls read until its error is NotFound. Its other errors are a poll's, as in [Until].
+func UntilGone(ctx context.Context, o Options, read func(context.Context) error) error {
+	if read == nil {
+		return tag.Misuse("waiter: read is nil")
+	}
+	return wait(ctx, o, func(ctx context.Context, _ time.Duration) reading {
+		switch err := read(ctx); {
+		case err == nil:
+			return reading{outcome: pending, state: "present"}
+		case o.gone(ctx, err):
+			return reading{outcome: reached, state: notFound}
+		default:
+			return reading{outcome: unread, err: err}
+		}
+	})
+}
