@@ -4,6 +4,7 @@
 package memhttp
 
 import (
+	"io"
 	"net/http"
 	"net/http/httptest"
 )
@@ -15,6 +16,7 @@ type Func func(*http.Request) (*http.Response, error)
 func (f Func) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
 // Transport gives every request to h, whatever its host, on the caller's goroutine.
+// As with a real server, h drops the connection by panicking with [http.ErrAbortHandler].
 func Transport(h http.Handler) http.RoundTripper {
 	return Func(func(r *http.Request) (*http.Response, error) {
 		served := r.Clone(r.Context())
@@ -29,7 +31,9 @@ func Transport(h http.Handler) http.RoundTripper {
 			return nil, err
 		}
 		w := httptest.NewRecorder()
-		h.ServeHTTP(w, served)
+		if err := serve(h, w, served); err != nil {
+			return nil, err
+		}
 		if err := r.Context().Err(); err != nil {
 			return nil, err
 		}
@@ -37,4 +41,18 @@ func Transport(h http.Handler) http.RoundTripper {
 		resp.Request = r
 		return resp, nil
 	})
+}
+
+func serve(h http.Handler, w http.ResponseWriter, r *http.Request) (err error) {
+	defer func() {
+		switch p := recover(); p {
+		case nil:
+		case http.ErrAbortHandler:
+			err = io.EOF // what net/http's client reports
+		default:
+			panic(p)
+		}
+	}()
+	h.ServeHTTP(w, r)
+	return nil
 }
