@@ -1,0 +1,77 @@
+package kusto_test
+
+import (
+	"io"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/cloudmut/cloudmut/examples/incidents/internal/kusto"
+	"github.com/cloudmut/cloudmut/examples/incidents/internal/replay"
+	"github.com/cloudmut/cloudmut/examples/incidents/kusto/cure"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func TestCommandPasses(t *testing.T) {
+	assert.NoError(t, replay.Run(t, io.Discard, true, kusto.Incident()))
+}
+
+func TestScriptsAreLostUnlessTheClusterHasOneLock(t *testing.T) {
+	tests := []struct {
+		name    string
+		create  kusto.Create
+		created int
+	}{
+		{"no lock", kusto.Unguarded, 1},
+		{"each database locked", kusto.LockDatabase(), 1},
+		{"cluster locked as spelled", kusto.LockClusterAsSpelled(), 5},
+		{"cure", cure.CreateScript, 10},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				r, err := kusto.Scenario{Create: tt.create}.Play(t.Context())
+				require.NoError(t, err)
+				assert.Len(t, r.Scripts, tt.created)
+				assert.Equal(t, 10, r.Puts)
+				assert.Len(t, r.Failed, 10-tt.created)
+				for _, err := range r.Failed {
+					assert.ErrorContains(t, err, "ServiceIsInMaintenance")
+				}
+			})
+		})
+	}
+}
+
+func TestCureSubmitsAgainForAConflictButNeverForAFailedPoll(t *testing.T) {
+	tests := []struct {
+		name      string
+		stranger  time.Duration
+		failPolls int
+	}{
+		{"stranger", 20 * time.Minute, 0},
+		{"failing polls", 0, 2},
+		{"both", time.Minute, 3},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				r, err := kusto.Scenario{Create: cure.CreateScript, Stranger: tt.stranger, FailEveryNthPoll: tt.failPolls}.Play(t.Context())
+				require.NoError(t, err)
+				assert.Empty(t, r.Failed)
+				assert.Len(t, r.Scripts, 10)
+				for _, script := range r.Scripts {
+					assert.Equal(t, 1, r.Runs[script], script)
+				}
+				assert.Equal(t, 10+r.Conflicts, r.Puts)
+				assert.Equal(t, tt.stranger > 0, r.Conflicts > 0)
+				assert.Equal(t, tt.failPolls > 0, r.FailedPolls > 0)
+			})
+		})
+	}
+}
