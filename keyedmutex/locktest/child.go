@@ -1,0 +1,111 @@
+package locktest
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/cloudmut/cloudmut/keyedmutex"
+)
+
+// childArg tells a test binary that it is a child, with its job on standard input.
+const childArg = "locktest-child"
+
+const (
+	taskHold    = "hold"    // take the key and stay
+	taskLeave   = "leave"   // take the key, and release it with an endless cool-down
+	taskContend = "contend" // take and release the key until asked to stay
+)
+
+// What a child reports, in lines of reportFormat.
+const (
+	reportFormat = "locktest: child %d: %s\n"
+
+	sayEnter = "enter" // it was granted the key
+	sayShare = "share" // it was granted the key, shared
+	sayLeave = "leave" // it has held the key up to now
+	sayLost  = "lost"  // it was told that its lease is lost
+	sayStay  = "stay"  // it holds the key until it is killed
+)
+
+type job struct {
+	ID    int
+	Task  string
+	Store string
+	Claim keyedmutex.Claim
+
+	input *bufio.Reader // a further line asks the child to stay; it ends with the parent
+}
+
+func childJob(t testing.TB) (job, bool) {
+	if flag.Arg(0) != childArg {
+		return job{}, false
+	}
+	j := job{input: bufio.NewReader(os.Stdin)}
+	line, _ := j.input.ReadBytes('\n')
+	if err := json.Unmarshal(line, &j); err != nil {
+		t.Fatalf("locktest: a child process cannot read its job: %v", err)
+	}
+	return j, true
+}
+
+// serve does the job until the process is killed, or its parent is gone.
+func (j job) serve(b keyedmutex.Backend) {
+	stay := make(chan struct{})
+	go func() {
+		if err := j.work(b, os.Stdout, stay); err != nil {
+			fmt.Println(err)
+			os.Exit(1)
+		}
+	}()
+	if _, err := j.input.ReadByte(); err == nil {
+		close(stay)
+		_, _ = io.Copy(io.Discard, j.input)
+	}
+	os.Exit(1)
+}
+
+func (j job) work(b keyedmutex.Backend, reports io.Writer, stay <-chan struct{}) error {
+	// The line feed in front ends any line that the back end's own logging has left open.
+	say := func(what string) { fmt.Fprintf(reports, "\n"+reportFormat, j.ID, what) }
+	ctx := context.Background()
+	for round := 1; ; round++ {
+		c, entry := j.Claim, sayEnter
+		if j.Task == taskContend && round%4 == 0 {
+			c.Shared, entry = true, sayShare
+		}
+		l, err := b.Acquire(ctx, c)
+		if err != nil {
+			return fmt.Errorf("%s failed: %w", describe(c), err)
+		}
+		if j.Task == taskLeave {
+			if err := l.Release(ctx, keyedmutex.ReleaseOptions{Cooldown: endless}); err != nil {
+				return fmt.Errorf("a Release with a cool-down failed: %w", err)
+			}
+			say(sayLeave)
+			return nil
+		}
+		say(entry)
+		if j.Task == taskHold || closed(stay) {
+			say(sayStay)
+			<-l.Lost() // which also keeps the lease from the garbage collector
+			return l.Release(ctx, keyedmutex.ReleaseOptions{})
+		}
+		time.Sleep(time.Millisecond) // room for an intruder
+		lost := closed(l.Lost())
+		if lost {
+			say(sayLost)
+		} else {
+			say(sayLeave)
+		}
+		if err := l.Release(ctx, keyedmutex.ReleaseOptions{}); err != nil && !lost {
+			return fmt.Errorf("a Release failed: %w", err)
+		}
+	}
+}
