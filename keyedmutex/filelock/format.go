@@ -1,0 +1,98 @@
+package filelock
+
+import (
+	"bytes"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/cloudmut/cloudmut/keyedmutex"
+)
+
+// This file is version 1 of the stored format. Processes of different releases
+// share one directory, so nothing here may change. See docs/locks.md.
+const (
+	format     = "cloudmut filelock 1\n"
+	formatName = "format"
+	guardName  = "guard"
+
+	dirMode  = 0o700
+	fileMode = 0o600
+)
+
+var (
+	queuePattern  = regexp.MustCompile(`^[0-9a-f]{64}$`)
+	ticketPattern = regexp.MustCompile(`^[0-9]{19}-[0-9a-f]{16}$`)
+)
+
+func queueName(key string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(key))) }
+
+// ticketName sorts by place. Places start again when a queue empties, and the
+// random part keeps a waiter from taking a new ticket for the one it knew.
+func ticketName(place uint64) string {
+	var nonce [8]byte
+	rand.Read(nonce[:])
+	return fmt.Sprintf("%019d-%x", place, nonce)
+}
+
+type state string
+
+const (
+	waiting  state = "waiting"
+	held     state = "held"
+	cooling  state = "cooling"
+	released state = "released"
+)
+
+// A record is a line of a ticket, or all its lines laid over each other.
+type record struct {
+	State    state         `json:"state"`
+	Shared   bool          `json:"shared,omitempty"`
+	Cooldown time.Duration `json:"cooldown_ns,omitempty"`
+	Since    int64         `json:"since_unix_ns,omitempty"` // when the cool-down began
+	Holder   string        `json:"holder,omitempty"`
+	PID      int           `json:"pid,omitempty"`
+	Key      string        `json:"key,omitempty"` // for people only
+}
+
+func firstRecord(c keyedmutex.Claim, s state) record {
+	return record{State: s, Shared: c.Shared, Cooldown: max(c.Cooldown, 0), Holder: clip(c.Holder), PID: os.Getpid(), Key: clip(c.Key)}
+}
+
+func clip(s string) string { return strings.ToValidUTF8(s[:min(len(s), 1024)], "") }
+
+// lastRecord ends a hold, now, with the cool-down d.
+func lastRecord(d time.Duration) record {
+	if d <= 0 {
+		return record{State: released}
+	}
+	return record{State: cooling, Cooldown: d, Since: time.Now().UnixNano()}
+}
+
+// left is what remains of a cool-down. It is more than the whole if the clock was set back.
+func (r record) left() time.Duration { return time.Until(time.Unix(0, r.Since).Add(r.Cooldown)) }
+
+// line starts with its line feed. That parts it from a line that was cut
+// short, and leaves nothing to read in a ticket's first byte, which Windows
+// bars to everyone but the handle that locked it.
+func (r record) line() []byte {
+	text, _ := json.Marshal(r) // strings and numbers cannot fail
+	return append([]byte{'\n'}, text...)
+}
+
+// parseRecords skips lines that a full disk or a power cut left unfinished.
+// With no line at all, the result is an exclusive claim that was never granted.
+func parseRecords(text []byte) record {
+	r := record{State: waiting}
+	for line := range bytes.Lines(text) {
+		if next := r; json.Unmarshal(line, &next) == nil {
+			r = next
+		}
+	}
+	return r
+}

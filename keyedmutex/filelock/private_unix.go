@@ -1,0 +1,24 @@
+//go:build unix
+
+package filelock
+
+import (
+	"fmt"
+	"os"
+	"syscall"
+)
+
+// checkPrivate refuses a directory whose tickets another user could remove.
+// The user's own group may write: a umask of 002 makes every directory so.
+func checkPrivate(path string) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	owner, mode := info.Sys().(*syscall.Stat_t), info.Mode().Perm()
+	if int(owner.Uid) != os.Geteuid() || mode&0o002 != 0 || mode&0o020 != 0 && int(owner.Gid) != os.Getegid() {
+		return fmt.Errorf("%s is not private to user %d (owner %d, group %d, mode %#o): name a new directory, which will be made so",
+			path, os.Geteuid(), owner.Uid, owner.Gid, mode)
+	}
+	return nil
+}
