@@ -94,7 +94,8 @@ func Name(ctx context.Context) string {
 	return name
 }
 
-// Report gives e to the observers of ctx, if any. An empty e.Name is filled from ctx.
+// Report gives e to the observers of ctx, if any. An empty e.Name is filled
+// from ctx, and so is an empty e.Key within a region's read or a batch.
 func Report(ctx context.Context, e Event) {
 	fn, ok := ctx.Value(ctxkey.Observer{}).(observer)
 	if !ok {
@@ -102,6 +103,9 @@ func Report(ctx context.Context, e Event) {
 	}
 	if e.Name == "" {
 		e.Name = Name(ctx)
+	}
+	if e.Key == "" {
+		e.Key, _ = ctx.Value(ctxkey.Subject{}).(string)
 	}
 	fn(ctx, e)
 }

@@ -3,9 +3,12 @@
 package fault
 
 import (
+	"context"
 	"fmt"
 	"runtime"
 	"runtime/debug"
+
+	"github.com/cloudmut/cloudmut/progress"
 )
 
 // A Fault is a callback's abnormal end.
@@ -44,6 +47,12 @@ func (f *Fault) Raise() {
 	default:
 		panic(f)
 	}
+}
+
+// Orphan reports f, for which no caller is left, to the observers of ctx.
+func (f *Fault) Orphan(ctx context.Context) {
+	// The observer may be what panicked, and there is nobody else to tell.
+	_ = Catch(func() { progress.Report(ctx, progress.Event{Kind: progress.Failed, Err: f}) })
 }
 
 func (f *Fault) Error() string {

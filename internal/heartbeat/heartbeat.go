@@ -26,6 +26,24 @@ func Tick(ctx context.Context) (<-chan time.Time, func()) {
 	return ticker.C, ticker.Stop
 }
 
+// Receive waits for a value from ch, and reports e now and then. It returns false if ctx ends first.
+func Receive[T any](ctx context.Context, e progress.Event, ch <-chan T) (T, bool) {
+	tick, stop := Tick(ctx)
+	defer stop()
+	for began := time.Now(); ; {
+		select {
+		case value := <-ch:
+			return value, true
+		case <-ctx.Done():
+			var zero T
+			return zero, false
+		case <-tick:
+			e.Elapsed = time.Since(began)
+			progress.Report(ctx, e)
+		}
+	}
+}
+
 // During runs wait, which may block. If it does for a second, e is reported, and then again now and then.
 func During(ctx context.Context, e progress.Event, wait func()) {
 	if ctxkey.Observed(ctx) {

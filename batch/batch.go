@@ -1,0 +1,110 @@
+// Package batch sends the changes that queue up for one parent as one call, so
+// that N changes take about as long as one.
+//
+// It is group commit: a [Batcher] locks the key, and only then takes all that
+// has queued. Nobody waits for a window to close, and the slower the cloud is,
+// the larger the batches are. Choose it where the API takes a list, or where
+// each change rewrites one document. Otherwise use cloudmut.Run.
+package batch
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/cloudmut/cloudmut/classify"
+	"github.com/cloudmut/cloudmut/internal/clock"
+	"github.com/cloudmut/cloudmut/internal/ctxkey"
+	"github.com/cloudmut/cloudmut/internal/heartbeat"
+	"github.com/cloudmut/cloudmut/internal/slim"
+	"github.com/cloudmut/cloudmut/internal/tag"
+	"github.com/cloudmut/cloudmut/keyedmutex"
+	"github.com/cloudmut/cloudmut/progress"
+)
+
+// A Result is the answer to one request. The zero value is success.
+type Result[Res any] struct {
+	Value Res
+	Err   error
+}
+
+// A Batcher merges the requests for each key. Only Apply is required. Set the
+// fields before first use, and do not copy a Batcher after it.
+type Batcher[Req, Res any] struct {
+	// Apply makes the changes, while key is held. It returns a Result for each
+	// request, in order, or nil if all went well and there is nothing to say.
+	// Its error is for the batch as a whole, and then the Results are not read.
+	//
+	// It is not retried: for that, call cloudmut.Run in it, with no Keys. Its
+	// context has the values of the first caller's, but not its cancellation.
+	Apply func(ctx context.Context, key string, reqs []Req) ([]Result[Res], error)
+
+	Locks    *keyedmutex.Mutex // nil: keyedmutex.Default()
+	Linger   time.Duration     // how long a first request waits for company. 0: not at all
+	MaxSize  int               // requests in one Apply. 0: no limit
+	Cooldown time.Duration     // quiet time after each Apply that was not plainly refused. 0: none
+	Timeout  time.Duration     // for one Apply. 0: its callers' latest deadline, or an hour
+	Rules    classify.Rules    // judge Apply's error, before the built-in rules
+
+	mu    sync.Mutex // guards lines, and every line and call
+	lines slim.Map[string, *line[Req, Res]]
+}
+
+// Do queues req for key, and returns its own result.
+//
+// A caller that leaves before dispatch is never sent, and gets a
+// [*keyedmutex.Error]. One that leaves after gets an Ambiguous error, and the
+// batch goes on. A caller that holds key gets [keyedmutex.ErrDeadlock].
+//
+// A batch that is plainly refused as Invalid, NotFound, Exists, Denied or Quota
+// is halved, in order and under the same hold, until the culprits stand alone.
+// Any other failure goes to all its callers, and so does a panic in Apply.
+func (b *Batcher[Req, Res]) Do(ctx context.Context, key string, req Req) (Res, error) {
+	var zero Res
+	if err := b.admit(ctx, key); err != nil {
+		return zero, err
+	}
+	c := &call[Req, Res]{ctx: ctx, req: req, arrived: time.Now(), answered: make(chan struct{})}
+	l := b.enqueue(key, c)
+	defer l.leave(c) // for an observer's panic
+
+	heartbeat.Receive(ctx, progress.Event{Kind: progress.Queued, Key: key, State: "in a batch"}, c.answered)
+	switch l.leave(c) {
+	case queued, taken:
+		return zero, &keyedmutex.Error{Key: key, Waited: time.Since(c.arrived), Err: clock.Err(ctx)}
+	case sent:
+		err := fmt.Errorf("left the batch for %s, which was sent and goes on: %w", tag.Quote(key), clock.Err(ctx))
+		return zero, classify.Mark(err, classify.Verdict{Ambiguous: true, Reason: "left a batch that was sent"})
+	}
+	c.fault.Raise()
+	return c.result.Value, c.result.Err
+}
+
+func (b *Batcher[Req, Res]) admit(ctx context.Context, key string) error {
+	type owner interface {
+		Holds(*keyedmutex.Mutex, string) bool
+	}
+	switch o, _ := ctx.Value(ctxkey.Owner{}).(owner); {
+	case b.Apply == nil:
+		return tag.Misuse("batch: Batcher.Apply is nil")
+	case b.MaxSize < 0:
+		return tag.Misuse("batch: Batcher.MaxSize is negative")
+	case b.Timeout < 0:
+		return tag.Misuse("batch: Batcher.Timeout is negative")
+	case key == "":
+		return tag.Misuse("batch: key is empty")
+	case clock.Err(ctx) != nil:
+		return &keyedmutex.Error{Key: key, Err: clock.Err(ctx)}
+	case o != nil && o.Holds(b.locks(), key):
+		return &keyedmutex.Error{Key: key, Err: fmt.Errorf("%w: the batch needs a key that its caller holds", keyedmutex.ErrDeadlock)}
+	}
+	return nil
+}
+
+func (b *Batcher[Req, Res]) locks() *keyedmutex.Mutex {
+	if b.Locks != nil {
+		return b.Locks
+	}
+	return keyedmutex.Default()
+}

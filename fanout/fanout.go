@@ -1,0 +1,82 @@
+// Package fanout asks every region for itself, all at once. What one region
+// says of the others can leave things out, and a region that could not be read
+// is unknown, never absent.
+//
+// Choose [Read] when a partial answer would be a wrong one, as in a plan, and
+// [Each] when a part is of use. A [Reader] also merges concurrent reads of one
+// resource, and [Clients] makes each region's client once.
+package fanout
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/cloudmut/cloudmut/internal/clock"
+	"github.com/cloudmut/cloudmut/internal/tag"
+	"github.com/cloudmut/cloudmut/retryable"
+)
+
+// Options says how to ask. The zero value asks 32 regions at a time, and gives each two minutes.
+type Options struct {
+	Limit   int              // regions in flight. 0: 32
+	Timeout time.Duration    // for each region, retries included, from when its turn starts. 0: 2 min
+	Retry   retryable.Policy // for each region
+}
+
+// A Result is one region's answer, or its error with the zero Value.
+type Result[V any] struct {
+	Region string
+	Value  V
+	Err    error
+}
+
+// Read calls read for each region, and returns the values by region. It is all
+// or nothing: if any region fails, the map is nil and the error is an [*Error]
+// that names them all. No regions is an error; one named twice is asked once.
+//
+// Where a missing resource is a valid answer, have read return it as a value.
+func Read[V any](ctx context.Context, o Options, regions []string, read func(ctx context.Context, region string) (V, error)) (map[string]V, error) {
+	if err := o.validate(regions, read != nil, "read"); err != nil {
+		return nil, err
+	}
+	return gather(ctx, o.Limit, regions, patient(o, read))
+}
+
+// Each is [Read] for callers who can use a part: it yields one Result for each
+// region, as they arrive. The reads start with the loop, and leaving the loop
+// ends them. Nonsensical arguments yield one Result, with no Region.
+func Each[V any](ctx context.Context, o Options, regions []string, read func(ctx context.Context, region string) (V, error)) iter.Seq[Result[V]] {
+	if err := o.validate(regions, read != nil, "read"); err != nil {
+		return slices.Values([]Result[V]{{Err: err}})
+	}
+	return scatter(ctx, o.Limit, regions, patient(o, read))
+}
+
+func (o *Options) validate(regions []string, haveFunc bool, funcName string) error {
+	switch {
+	case !haveFunc:
+		return tag.Misuse("fanout: %s is nil", funcName)
+	case len(regions) == 0:
+		return tag.Misuse("fanout: regions is empty: there is no region to ask")
+	case slices.Contains(regions, ""):
+		return tag.Misuse("fanout: regions has an empty name")
+	case o.Limit < 0:
+		return tag.Misuse("fanout: Options.Limit is negative")
+	case o.Timeout < 0:
+		return tag.Misuse("fanout: Options.Timeout is negative")
+	}
+	return o.Retry.Validate()
+}
+
+type regionRead[V any] = func(ctx context.Context, region string) (V, error)
+
+// patient gives read the Timeout and the retries of o.
+func patient[V any](o Options, read regionRead[V]) regionRead[V] {
+	return func(ctx context.Context, region string) (V, error) {
+		ctx, cancel := clock.WithTimeout(ctx, clock.Or(o.Timeout, 2*time.Minute))
+		defer cancel()
+		return retryable.DoValue(ctx, o.Retry, func(ctx context.Context) (V, error) { return read(ctx, region) })
+	}
+}

@@ -1,0 +1,43 @@
+package fanout
+
+import (
+	"context"
+
+	"github.com/cloudmut/cloudmut/internal/flight"
+	"github.com/cloudmut/cloudmut/internal/tag"
+)
+
+// A Reader merges concurrent reads of one id in one region. Nothing is cached.
+// Callers who arrive during a fetch share the one that starts when it ends, so
+// each sees its own write, and a crowd costs two fetches a region.
+//
+// A fetch has the context values of its first caller, and ends when its last
+// has left. The callers share its value, so they must not change what that
+// points to. Set the fields before first use, and do not copy a Reader after it.
+type Reader[V any] struct {
+	Fetch   func(ctx context.Context, region, id string) (V, error) // required
+	Options Options                                                 // Limit is for each Read; Timeout and Retry are for each fetch
+
+	flights flight.Group[resource, V]
+}
+
+type resource struct{ region, id string }
+
+// Read is the package's [Read], for the resource id.
+func (r *Reader[V]) Read(ctx context.Context, id string, regions []string) (map[string]V, error) {
+	if err := r.Options.validate(regions, r.Fetch != nil, "Reader.Fetch"); err != nil {
+		return nil, err
+	}
+	if id == "" {
+		return nil, tag.Misuse("fanout: id is empty")
+	}
+	return gather(ctx, r.Options.Limit, regions, func(ctx context.Context, region string) (V, error) {
+		return r.flights.Do(ctx, resource{region, id}, func(ctx context.Context, note func(error)) (V, error) {
+			return patient(r.Options, func(ctx context.Context, region string) (V, error) {
+				value, err := r.Fetch(ctx, region, id)
+				note(err)
+				return value, err
+			})(ctx, region)
+		})
+	})
+}
