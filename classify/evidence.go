@@ -61,7 +61,7 @@ func (w *walk) gather(found []evidence, err error, e evidence, spokenFor bool) [
 	for _, f := range readText(text) {
 		part := e
 		part.add(f.status, f.codes...)
-		part.message = f.text
+		part.message = f.message
 		part.remark = spokenFor && f.status == 0 && len(f.codes) == 0 && isSentinel(err)
 		found = append(found, part)
 	}

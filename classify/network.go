@@ -30,16 +30,16 @@ var (
 )
 
 // readNetwork reads one link that comes from the standard library.
-func (c *chain) readNetwork(err error) (known bool) {
+func (c *chain) readNetwork(err error) {
 	switch err { //nolint:errorlint // Is would take a socket's timeout for a context's.
 	case context.Canceled, context.DeadlineExceeded:
 		if c.fault != timedOut {
 			c.fault = contextEnded
 		}
-		return true
+		return
 	case io.EOF, io.ErrUnexpectedEOF:
 		c.fault = connectionLost
-		return true
+		return
 	}
 	switch e := err.(type) { //nolint:errorlint // The caller unwraps.
 	case *url.Error:
@@ -71,17 +71,16 @@ func (c *chain) readNetwork(err error) (known bool) {
 			syscall.EHOSTUNREACH, syscall.ENETUNREACH, syscall.ENETDOWN, syscall.ENETRESET:
 			c.fault = connectionLost
 		default:
-			return false
+			return
 		}
 	case net.Error:
 		// One that wraps another only repeats its answer, which may be a context's.
 		if !e.Timeout() || causesOf(err) != nil {
-			return false
+			return
 		}
 		c.fault = timedOut
 	default:
-		return false
+		return
 	}
 	c.unsent = c.unsent || c.fault != nil && c.fault.unsent
-	return true
 }

@@ -55,8 +55,7 @@ func standsFree(text string, start, end int) bool {
 // isQuoted reports whether a quote opens before text[start:end] and closes after
 // it. A quote that is never closed, as in a message that was cut short, hides nothing.
 func isQuoted(text string, start, end int) bool {
-	const reach = 1024 // no cloud allows a longer name
-	before, after := text[max(0, start-reach):start], text[end:min(len(text), end+reach)]
+	before, after := text[max(0, start-longestName):start], text[end:min(len(text), end+longestName)]
 	for _, quote := range []byte("\"'`") {
 		i, j := lastQuote(before, quote), firstQuote(after, quote)
 		if i >= 0 && j >= 0 && opensQuote(before, i) && closesQuote(after, j) {
@@ -70,8 +69,8 @@ func isQuoteAt(s string, i int, quote byte) bool {
 	if s[i] != quote {
 		return false
 	}
-	if quote == '\'' && i > 0 && i+1 < len(s) && isLetter(s[i-1]) && isLetter(s[i+1]) {
-		return false // an apostrophe
+	if quote == '\'' && isApostrophe(s, i) {
+		return false
 	}
 	return (i-len(strings.TrimRight(s[:i], `\`)))%2 == 0
 }
@@ -101,9 +100,3 @@ func opensQuote(s string, i int) bool {
 func closesQuote(s string, i int) bool {
 	return i+1 == len(s) || isSpace(s[i+1]) || strings.Contains(`)]}:;,.`, s[i+1:i+2])
 }
-
-func isSpace(c byte) bool  { return c == ' ' || c == '\n' || c == '\t' || c == '\r' }
-func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }
-func isLower(c byte) bool  { return 'a' <= c && c <= 'z' }
-func isLetter(c byte) bool { return isUpper(c) || isLower(c) }
-func isDigit(c byte) bool  { return '0' <= c && c <= '9' }

@@ -55,7 +55,7 @@ type chain struct {
 	spoken   Verdict
 	branches []error
 	last     error
-	lastRead bool // last was read by its type
+	cause    error // the first link below the SDK's types that is not one of them
 }
 
 func (w *walk) follow(c *chain, err error) {
@@ -67,8 +67,11 @@ func (w *walk) follow(c *chain, err error) {
 			c.speaker, c.spoken = err, v
 			return
 		}
-		next, known := c.readTyped(err)
-		c.last, c.lastRead = err, known
+		c.last = err
+		next, whole := c.readTyped(err)
+		if whole {
+			return
+		}
 		if next == nil {
 			switch u := err.(type) { //nolint:errorlint // This is the unwrapping.
 			case interface{ Unwrap() error }:

@@ -1,0 +1,142 @@
+package classify
+
+import (
+	"strings"
+	"sync"
+)
+
+// A meaning is what a code says.
+type meaning struct {
+	kind   Kind
+	ground ground // what its message may make of it; 0: the code decides
+	source string // the table or the family, for Reason; "" if the code is unknown
+	listed bool   // in a vendor's table, and not only like the codes that are
+}
+
+func (m meaning) known() bool { return m.source != "" }
+func (m meaning) firm() bool  { return m.known() && m.ground == 0 }
+
+// decides is the meaning of a code that needs no message.
+func decides(k Kind) meaning { return meaning{kind: k} }
+
+// suggests is the meaning of a code that services use for several things.
+func suggests(k Kind) meaning { return meaning{kind: k, ground: on(k)} }
+
+// conflict is the meaning of a code that blames the resource's state, which may
+// or may not pass. It is k unless the message says more.
+func conflict(k Kind) meaning { return meaning{kind: k, ground: onConflict} }
+
+var (
+	// envelope is the meaning of a code that only says that something failed.
+	envelope = suggests(Unknown)
+	// validation is that of the codes with which some services also report an absent resource.
+	validation = meaning{kind: Invalid, ground: onInvalid | onValidation}
+)
+
+// A codeGroup gives one meaning to codes, which are separated by white space.
+// Letter case, punctuation and a last "Exception" or "Fault" do not matter.
+type codeGroup struct {
+	meaning meaning
+	codes   string
+}
+
+var vendors = []struct {
+	name   string
+	groups []codeGroup
+}{
+	{"common", commonCodes}, {"AWS", awsCodes}, {"Azure", azureCodes}, {"Google", googleCodes},
+	{"gRPC", grpcCodes}, {"Kubernetes", kubernetesCodes},
+}
+
+var codeTable = sync.OnceValue(func() map[string]meaning {
+	table := map[string]meaning{}
+	for _, vendor := range vendors {
+		for _, group := range vendor.groups {
+			m := group.meaning
+			m.source, m.listed = vendor.name+" table", true
+			for code := range strings.FieldsSeq(group.codes) {
+				table[string(appendKey(nil, code))] = m
+			}
+		}
+	}
+	return table
+})
+
+var familyIndex = sync.OnceValue(func() *index[meaning] {
+	var x index[meaning]
+	for _, family := range families {
+		for _, source := range family.patterns {
+			m := family.meaning
+			m.source = `family "` + source + `"`
+			x.add(&m, source)
+		}
+	}
+	return &x
+})
+
+const longestCode = 128
+
+func meaningOf(code string) meaning {
+	if len(code) > longestCode {
+		return meaning{}
+	}
+	var key [longestCode]byte
+	if m, ok := codeTable()[string(appendKey(key[:0], code))]; ok {
+		return m
+	}
+	var buf [16]token
+	var best *pattern[meaning]
+	familyIndex().find(wordsOfCode(buf[:0], stem(code)), func(p *pattern[meaning], _ int) {
+		if best == nil || p.rank < best.rank {
+			best = p
+		}
+	})
+	if best == nil {
+		return meaning{}
+	}
+	return *best.group
+}
+
+// bareCode drops the namespace that EC2 and CloudTrail put before a code.
+func bareCode(code string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(code, "Server."), "Client.")
+}
+
+func stem(code string) string {
+	code = bareCode(code)
+	if s := strings.TrimSuffix(strings.TrimSuffix(code, "Exception"), "Fault"); s != "" && !oneOf(s, "Client", "Server", "Service") {
+		return s
+	}
+	return code
+}
+
+func appendKey(key []byte, code string) []byte {
+	for _, c := range []byte(stem(code)) {
+		if isLetter(c) || isDigit(c) {
+			key = append(key, c|0x20)
+		}
+	}
+	return key
+}
+
+// wordsOfCode cuts "InvalidDBInstance.NotFound" or "NOT_FOUND" into words.
+func wordsOfCode(words []token, code string) []token {
+	lower, start, before := lowerASCII(code), 0, markEdge
+	for i := 0; i <= len(code); i++ {
+		separator := i == len(code) || !isLetter(code[i]) && !isDigit(code[i])
+		if !separator && !startsHump(code, i) {
+			continue
+		}
+		if i > start {
+			words, before = append(words, token{word: lower[start:i], before: before}), 0
+		}
+		if start = i; separator {
+			start++
+		}
+	}
+	return append(words, token{before: markEdge, name: true})
+}
+
+func startsHump(s string, i int) bool {
+	return i > 0 && isUpper(s[i]) && (!isUpper(s[i-1]) || i+1 < len(s) && isLower(s[i+1]))
+}

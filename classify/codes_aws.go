@@ -1,0 +1,80 @@
+package classify
+
+// awsCodes are from the service models that the AWS SDKs are generated from, EC2's
+// and S3's error lists, and what the Terraform AWS provider retries on. A code
+// that its family judges rightly is here only if it is common.
+var awsCodes = []codeGroup{
+	{decides(Busy), `
+		PriorRequestNotComplete OperationAborted ConflictingOperation ConcurrentAccess ConcurrentTagAccess
+		ConcurrentMutationLimitExceeded EntityTemporarilyUnmodifiable FinalizingOrganization ScalingActivityInProgress
+		ResourceContention RetryableConflict TransactionConflict TransactionInProgress ReplicatedWriteConflict
+		ConditionalRequestConflict TooManyUpdates TooManyInvalidationsInProgress TooManyOperations OperationLimitExceeded
+		ConcurrentRunsExceeded ConcurrentPipelineExecutionsLimitExceeded ConcurrentSnapshotLimitExceeded
+		StateMachineDeleting QueueDeletedRecently AWS.SimpleQueueService.QueueDeletedRecently CrawlerRunning CrawlerStopping
+		SchedulerTransitioning BackupBeingCopied BackupRestoring DatabaseResuming ContinuousBackupsUnavailable
+		ConflictingResourceUpdate IntegrationConflictOperation TableInUse BackupInUse
+		AccountHasOngoingImport EventDataStoreHasOngoingImport DataRepositoryTaskExecuting ResourceLocked
+		ServiceLinkedRoleLockClient ReportInProgress CapacityReservationPending`},
+	{suggests(Busy), `
+		ResourceInUseException IncorrectState IncorrectInstanceState IncorrectModificationState InvalidState
+		InvalidDBInstanceState InvalidDBClusterState InvalidCacheClusterState InvalidReplicationGroupState
+		InvalidClusterState InvalidResourceState InvalidDBParameterGroupState ResourceNotReady DirectoryUnavailable`},
+	{decides(Throttled), `
+		RequestLimitExceeded SlowDown BandwidthLimitExceeded EC2Throttled ProvisionedThroughputExceeded
+		ResourceProvisionedThroughputExceeded ThroughputExceeded SnapshotCreationPerVolumeRateExceeded
+		APICallRateForCustomerExceeded CallRateLimitExceeded ClientLimitExceeded KMSThrottling
+		RequestResourceCountExceeded TooManyRequest`},
+	{suggests(Transient), `
+		ServiceException ServerException ServiceFailure InternalService InternalServer InternalServiceError
+		ServerInternal GeneralService DependencyTimeout IDPCommunicationError ResponseTimeout 
+		KMSInternal WAFInternalError ServerShutdown NetworkFailure DirectConnectServer EC2Unexpected ModelTimeout`},
+	{decides(Propagating), `
+		DependencyViolation DeleteConflict InvalidGroup.InUse InvalidNetworkInterface.InUse InvalidIPAddress.InUse VolumeInUse
+		WAFAssociatedItem WAFReferencedItem WAFUnavailableEntity DistributionNotDisabled ClusterContainsContainerInstances
+		ClusterContainsServices ClusterContainsTasks ClusterContainsCapacityProvider InsufficientDeliveryPolicy
+		InvalidSmsRoleAccessPolicy InvalidSmsRoleTrustRelationship InvalidCloudWatchLogsRoleArn
+		InvalidCloudWatchLogsLogGroupArn ResourcePropagationDelay ResourceAssociated PlatformVersionStillReferenced
+		AssociatedEndpointGroupFound AssociatedListenerFound AssociatedInstances InvalidRole InvalidOptionGroupState
+		InvalidDBSubnetGroupState InvalidCacheParameterGroupState ServiceLinkedRoleNotFound`},
+	{decides(Outdated), `
+		ConditionalCheckFailed OptimisticLock WAFOptimisticLock WAFStaleData InvalidIfMatchVersion StaleRequest StaleTag
+		VersionConflict VersionMismatch InvalidPolicyRevisionId RevisionNotCurrent ParentCommitIdOutdated UpdateOutOfSync
+		HealthCheckVersionMismatch CidrCollectionVersionMismatch ConcurrentReferenceUpdate InvalidSequenceToken`},
+	{decides(NotFound), `
+		NoSuchEntity NoSuchBucket NoSuchKey NoSuchHostedZone ParameterNotFound DBInstanceNotFound QueueDoesNotExist
+		AWS.SimpleQueueService.NonExistentQueue WAFNonexistentItem WAFNonexistentContainer UnknownResource
+		UnknownMonitor UnknownSubscription PipelineDeleted NoSuchTagSet`},
+	{decides(Exists), `
+		EntityAlreadyExists BucketAlreadyExists BucketAlreadyOwnedByYou AccessPointAlreadyOwnedByYou
+		InvalidPermission.Duplicate InvalidGroup.Duplicate InvalidKeyPair.Duplicate RouteAlreadyExists
+		Resource.AlreadyAssociated QueueAlreadyExists PriorityInUse MountTargetConflict ConflictingDomainExists
+		EmailAddressInUse DelegationSetAlreadyCreated`},
+	{decides(Denied), `
+		UnauthorizedOperation AuthFailure AuthorizationError InvalidClientTokenId UnrecognizedClient InvalidAccessKeyId
+		SignatureDoesNotMatch InvalidSignature IncompleteSignature MissingAuthenticationToken RequestExpired
+		RequestTimeTooSkewed InvalidIdentityToken IDPRejectedClaim InvalidSecurity AllAccessDisabled AccountProblem
+		NoCredentialProviders NoCredentials EC2RoleRequestError SSOProviderInvalidToken PendingVerification Blocked
+		OptInRequired SubscriptionRequired AccountSuspended NotAuthorized KMSAccessDenied KMSKeyNotAccessible
+		TokenRefreshRequired InvalidUserID.NotFound`},
+	{decides(Quota), `
+		InsufficientInstanceCapacity InsufficientCapacity InsufficientFreeAddressesInSubnet InsufficientAddressCapacity
+		InsufficientAvailableIPsInSubnet NoFreeAddressesInSubnet UnfulfillableCapacity VpcLimitExceeded VcpuLimitExceeded
+		AddressLimitExceeded InstanceLimitExceeded MaxSpotInstanceCountExceeded CodeStorageExceeded OverLimit
+		TooManyBuckets WAFLimitsExceeded ResourceLimit ExceedsLimit`},
+	{suggests(Quota), `ServiceQuotaExceeded ResourceLimitExceeded ServiceLimitExceeded`},
+	{validation, `ValidationError Validation ClientException`},
+	{suggests(Invalid), `
+		InvalidParameterCombination InvalidChangeBatch MalformedPolicy MalformedPolicyDocument ParamRequiredError
+		InvalidParameters FailedResourceAccess ConstraintViolation InsufficientCapabilities`},
+	{decides(Invalid), `
+		BucketNotEmpty HostedZoneNotEmpty RepositoryNotEmpty UnknownOperation InvalidAction InvalidSubnet.Conflict
+		InvalidSubnet.Range IdempotentParameterMismatch InvalidObjectState KMSInvalidState KMSDisabled KMSNotFound
+		InvalidStateTransition InvalidVPCNetworkState PermanentRedirect AuthorizationHeaderMalformed MissingRegion
+		IllegalLocationConstraint DryRunOperation TooManyEntriesInBatchRequest ItemCollectionSizeLimitExceeded
+		DBSubnetGroupDoesNotCoverEnoughAZs AWSOrganizationsNotInUse OrganizationsNotInUse
+		NoAvailableConfigurationRecorder NoAvailableDeliveryChannel InsufficientS3BucketPolicy InsufficientSnsTopicPolicy
+		InsufficientEncryptionPolicy MessageRejected BlockedByOrganizationPolicy PublicPolicy TagPolicy EntityTooSmall
+		VPCIdNotSpecified SpotMaxPriceTooLow InvalidBucketState ExpiredNextToken ExpiredIterator LastVPCAssociation`},
+	{conflict(Invalid), `OperationNotPermitted PreconditionNotMet UnsupportedOperation`},
+	{envelope, `RequestError RequestCanceled SerializationError WebIdentityErr TransactionCanceled`},
+}

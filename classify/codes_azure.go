@@ -1,0 +1,62 @@
+package classify
+
+// azureCodes are from Resource Manager's list of common deployment errors, the
+// error lists of Storage and of the resource providers, and Microsoft Graph's.
+var azureCodes = []codeGroup{
+	{decides(Busy), `
+		ServiceIsInMaintenance AnotherOperationInProgress RetryableErrorDueToAnotherOperation ReferencedResourceNotProvisioned
+		CanceledAndSupersededDueToAnotherOperation OperationPreempted DeploymentActive DeploymentActiveAndUneditable
+		ResourceGroupBeingDeleted StorageAccountOperationInProgress StorageAccountBeingCreated StorageAccountIsNotProvisioned
+		ServiceBusy ServerIsBusy ServiceLocked ManagementApiRequestInProgress ConflictingServerOperation ConflictingDatabaseOperation
+		ConflictingRequest ElasticPoolBusy FailoverGroupBusy ContainerBeingDeleted ShareBeingDeleted QueueBeingDeleted
+		TableBeingDeleted ObjectIsBeingDeleted ObjectIsBeingRecovered AttachDiskWhileBeingDetached LeaseAlreadyPresent
+		PendingCopyOperation OperationNotAllowedDueToPendingOperation AccountProvisioningStateInvalid
+		ConcurrentFederatedIdentityCredentialsWritesForSingleManagedIdentity Directory_ConcurrencyViolation
+		VirtualNetworkGatewayBusy FirewallPolicyUpdateNotAllowedWhenUpdatingOrDeleting AKSOperationPreempted
+		ApplicationGatewayIsBeingUpdated VnetIsNotInSucceededState`},
+	{suggests(Busy), `RequestConflict OperationNotAllowedInCurrentState ResourceNotProvisioned`},
+	{decides(Throttled), `
+		SubscriptionRequestsThrottled TenantRequestsThrottled ResourceRequestsThrottled ResourceCollectionRequestsThrottled
+		ServerBusy RequestRateTooLarge TooManyRequestsReceived RetryableErrorDueToTooManyCalls activityLimitReached`},
+	{decides(Transient), `GatewayError`},
+	{suggests(Transient), `
+		InternalExecutionError InternalOperationError InternalDiskManagementError NetworkingInternalOperationError
+		ServiceTimeout UnexpectedError ResourceReadFailed`},
+	{decides(Propagating), `
+		PrincipalNotFound ServicePrincipalNotFound InUseSubnetCannotBeDeleted InUseSubnetCannotBeUpdated
+		InUseNetworkSecurityGroupCannotBeDeleted InUseRouteTableCannotBeDeleted NicInUse NicReservedForAnotherVm
+		PublicIPAddressCannotBeDeleted PublicIPAddressInUse CannotDeleteResource RoleDefinitionHasAssignments
+		CannotDeleteLoadBalancerWithPrivateLinkService FailedIdentityOperation`},
+	{decides(Outdated), `PreconditionFailedEtagMismatch EtagMismatch UpdateConditionNotSatisfied TargetConditionNotMet SourceConditionNotMet`},
+	{decides(NotFound), `
+		ResourceGroupNotFound ParentResourceNotFound BlobNotFound ContainerNotFound SecretNotFound Request_ResourceNotFound`},
+	{decides(Exists), `
+		RoleAssignmentExists StorageAccountAlreadyTaken StorageAccountAlreadyExists StorageAccountInAnotherResourceGroup
+		VaultAlreadyExists DnsRecordInUse InvalidResourceLocation InvalidResourceGroupLocation ObjectIsDeletedButRecoverable
+		RoleDefinitionWithSameNameExists ObjectConflict Request_MultipleObjectsWithSameKeyValue FlagMustBeSetForRestore
+		CustomDomainInUse NameNotAvailable NameUnavailable AlreadyInUse`},
+	{decides(Denied), `
+		AuthorizationFailed AuthorizationFailure AuthorizationPermissionMismatch LinkedAuthorizationFailed
+		LinkedAccessCheckFailed InvalidAuthenticationToken InvalidAuthenticationTokenTenant InvalidAuthenticationInfo
+		ExpiredAuthenticationToken Authorization_RequestDenied Authorization_IdentityNotFound ForbiddenByRbac
+		ForbiddenByPolicy ForbiddenByFirewall ForbiddenByConnection InsufficientAccountPermissions AccountIsDisabled
+		KeyBasedAuthenticationNotPermitted DenyAssignmentAuthorizationFailed ReadOnlyDisabledSubscription SubscriptionDisabled`},
+	{decides(Quota), `
+		AllocationFailed ZonalAllocationFailed SkuNotAvailable SubnetIsFull InsufficientSubnetSize PublicIPCountLimitReached
+		DeploymentQuotaExceeded ResourceQuotaExceeded RoleAssignmentLimitExceeded InsufficientQuota InsufficientVCPUQuota
+		SubscriptionIsOverQuotaForSku AKSCapacityHeavyUsage RegionDoesNotAllowProvisioning`},
+	{decides(Invalid), `
+		ScopeLocked RequestDisallowedByPolicy RequestDisallowedByAzure MissingSubscriptionRegistration SubscriptionNotRegistered
+		MissingRegistrationForLocation NoRegisteredProviderFound InvalidResourceType InvalidResourceNamespace
+		InvalidApiVersionParameter InvalidSubscriptionId OverconstrainedAllocationRequest OverconstrainedZonalAllocationRequest
+		PropertyChangeNotAllowed LocationNotAvailableForResourceType LocationNotAvailableForResourceGroup LocationIsOfferRestricted
+		ReservedResourceName PrivateIPAddressInReservedRange PrivateIPAddressNotInSubnet SubnetsNotInSameVnet
+		NetcfgInvalidSubnet NetcfgSubnetRangesOverlap VnetAddressSpacesOverlap SecurityRuleConflict PlatformImageNotFound
+		InaccessibleImage DeploymentNameLengthLimitExceeded DeploymentJobSizeExceeded JobSizeExceeded AccountPropertyCannotBeSet
+		MarketplacePurchaseEligibilityFailed RoleAssignmentUpdateNotPermitted InvalidResourceReference LeaseIdMissing
+		InvalidTemplateCircularDependency PrincipalTypeNotSupported NoHttpResourceFound BlobImmutableDueToPolicy`},
+	{suggests(Invalid), `InvalidTemplate InvalidTemplateDeployment InvalidRequestContent InvalidRequestFormat Request_BadRequest`},
+	{envelope, `
+		DeploymentFailed ResourceDeploymentFailure ResourceOperationFailure RetryableError MultipleErrorsOccurred
+		ResourceGroupDeletionBlocked VMExtensionProvisioningError`},
+}

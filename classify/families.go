@@ -1,0 +1,59 @@
+package classify
+
+// families judge a code that no table lists by the words in it. The first that
+// matches wins, so the exceptions to a family stand before it.
+var families = []struct {
+	meaning  meaning
+	patterns []string
+}{
+	{decides(Invalid), []string{
+		"not in progress|use", "^ no ... in progress", "not empty", "non empty", "by policy", "policy violation|violated",
+		"too large|long|big|small|short|low|high", "size|length exceeded", "size|length limit exceeded",
+		"^ kms ... not found",
+	}},
+	{decides(Denied), []string{"credential|credentials not found $", "^ no credentials"}},
+	{decides(Throttled), []string{
+		"throttled|throttling|throttle", "rate limit|limited|exceeded|limiting", "too many requests|calls $", "slow down",
+		"throughput exceeded", "requests|calls limit exceeded",
+	}},
+	{decides(Propagating), []string{"principal not found", "propagation|propagated"}},
+	{decides(NotFound), []string{
+		"not found $", "not found error $", "^ no such", "does|do not exist|exists $", "not exist|exists $", "non existent", "nonexistent",
+	}},
+	{decides(Busy), []string{
+		"<any> in progress", "another operation", "busy", "in|under maintenance", "conflicting ... operation|operations|update",
+		"being created|updated|deleted|modified|provisioned|detached|attached|moved|restored|upgraded|processed|migrated",
+		"concurrent ... operation|operations|update|updates|updating|modification|request|requests|write|writes|access",
+		"pending operation|operations", "operation pending|ongoing", "ongoing", "transitioning", "not ready", "not in succeeded",
+		"is updating|deleting|creating|provisioning", "not provisioned",
+	}},
+	{decides(Outdated), []string{"etag|fingerprint|revision mismatch|conflict", "optimistic", "stale", "outdated", "out of sync"}},
+	{suggests(Exists), []string{
+		"already exist|exists|existing|taken|owned|registered|associated|attached|assigned|created|enabled|present|used",
+		"name|address|domain|alias|endpoint already in use", "name|alias in use", "exists $", "duplicate|duplicated $",
+		"name not available", "name conflict|unavailable",
+	}},
+	{suggests(Invalid), []string{"^ invalid|unsupported ... duplicate", "duplicate parameter|parameters|keys|attribute|value|values"}},
+	{suggests(Exists), []string{"^ duplicate", "waf duplicate"}},
+	{suggests(Propagating), []string{"in use", "still referenced|attached|contains", "has dependents|dependencies|assignments"}},
+	{decides(Denied), []string{
+		"access|permission|request|authorization denied", "unauthorized|unauthenticated|forbidden", "not authorized", "no authorization|permission",
+		"authorization|authentication|auth failed|failure|error", "insufficient ... permission|permissions|privileges|access",
+		"expired|invalid ... authentication|credential|credentials", "access token",
+	}},
+	{suggests(Quota), []string{
+		"quota|quotas", "limit|limits|count|capacity|storage exceeded|reached", "^ too many", "insufficient ... capacity",
+		"out of capacity", "^ max|maximum|number ... exceeded|reached", "exceeded|exceeds ... limit", "exhausted|stockout", "allocation failed",
+	}},
+	{suggests(Busy), []string{"^ invalid|incorrect ... state $", "state invalid $"}},
+	{suggests(Invalid), []string{
+		"invalid|malformed|unsupported|illegal|incompatible|validation|missing|required|mismatch|mismatching|disallowed|immutable|incorrect",
+		"not supported|allowed|valid|permitted|enabled|registered|specified|compatible|verified", "bad request|parameter|argument", "cannot",
+		"overlap|overlaps|overlapping", "out of range|bounds", "must", "does not support|match",
+	}},
+	{suggests(Transient), []string{
+		"internal ... error|failure|server|service", "internal $", "service|server|temporarily unavailable", "timeout $", "timed out",
+		"transient", "server error|failure", "service failure",
+	}},
+	{conflict(Unknown), []string{"conflict|conflicting|locked"}},
+}

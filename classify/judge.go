@@ -1,0 +1,192 @@
+package classify
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+)
+
+// A ground is what code and status have made of an error before its message is
+// heard. Each phrase names the grounds on which it counts.
+type ground uint32
+
+func on(k Kind) ground { return 1 << k }
+
+const (
+	onNothing     ground = 1 << Unknown
+	onBusy        ground = 1 << Busy
+	onThrottled   ground = 1 << Throttled
+	onTransient   ground = 1 << Transient
+	onPropagating ground = 1 << Propagating
+	onOutdated    ground = 1 << Outdated
+	onNotFound    ground = 1 << NotFound
+	onExists      ground = 1 << Exists
+	onDenied      ground = 1 << Denied
+	onQuota       ground = 1 << Quota
+	onInvalid     ground = 1 << Invalid
+	onConflict    ground = 1 << 30
+	onValidation  ground = 1 << 31
+)
+
+// A finding is a kind, with the evidence for it.
+type finding struct {
+	meaning
+	code   string
+	reason string
+}
+
+func (f *facts) judge() Verdict {
+	found, broke := f.byCode()
+	if !found.firm() {
+		found = f.byMessage(f.byStatus(found))
+	}
+	if f.faultDecides(found) {
+		found.kind, found.reason = f.fault.kind, f.fault.reason
+	}
+	if f.credentials && (found.kind.settlesExistence() || found.kind == Invalid && f.fault == nil || found.kind == Unknown && f.fault == nil) {
+		found.kind, found.reason = Denied, "no credentials could be had"
+	}
+	if found.reason == "" {
+		found.reason = "not recognised"
+	}
+	return Verdict{
+		Kind: found.kind, Code: found.code, Reason: found.reason, Ambiguous: f.ambiguous(found.kind, broke),
+		Status: f.status, RequestID: f.requestID, RetryAfter: f.retryAfter,
+	}
+}
+
+// byCode picks the code that decides, and reports whether any tells of a server's fault.
+func (f *facts) byCode() (best finding, broke bool) {
+	for i, code := range f.codes {
+		m := meaningOf(code)
+		broke = broke || m.kind == Transient
+		if i == 0 || outranks(m, best.meaning) {
+			best = finding{meaning: m, code: code}
+		}
+	}
+	if best.kind != Unknown {
+		best.reason = "code " + best.code + " (" + best.source + ")"
+	}
+	return best, broke
+}
+
+// outranks reports whether a code says more than one that stands outside it.
+func outranks(inner, outer meaning) bool {
+	switch {
+	case inner.kind == Unknown:
+		return outer.kind == Unknown && inner.ground == onConflict
+	case outer.kind == Unknown:
+		return true
+	case inner.kind.settlesExistence():
+		// Under a fault or a refusal, it is about something that the service needed.
+		return outer.kind == inner.kind || !outer.firm() && (outer.kind == Invalid || outer.ground == onConflict)
+	case outer.kind.settlesExistence():
+		return inner.kind != Invalid || inner.firm() || outer.kind == NotFound && inner.listed
+	}
+	return inner.firm() || !outer.firm() && (inner.kind != Invalid || outer.kind == Invalid || outer.kind == Transient)
+}
+
+// byStatus lets the status speak where the codes have said little or nothing.
+func (f *facts) byStatus(found finding) finding {
+	status := f.status
+	if f.mentioned != 0 && f.mentioned != http.StatusNotFound && (status < 400 || status == http.StatusNotFound) {
+		status = f.mentioned
+	}
+	m := meaningOfStatus(status)
+	switch {
+	case found.kind == Invalid && (f.status == http.StatusTooManyRequests || f.status == http.StatusUnauthorized):
+	case found.kind != Unknown:
+		return found
+	case found.ground == onConflict && (m.kind == Unknown || m.kind == Invalid || m.kind == NotFound):
+		return found
+	}
+	if f.catchAll500 && status == http.StatusInternalServerError {
+		m.ground |= onNothing
+	}
+	found.kind, found.ground = m.kind, m.ground
+	if m.kind != Unknown {
+		found.reason = "status " + strconv.Itoa(status)
+	}
+	return found
+}
+
+func (f *facts) byMessage(found finding) finding {
+	var best *pattern[phraseGroup]
+	for _, p := range f.phrases {
+		if p.group.on&found.ground != 0 && (best == nil || p.rank < best.rank) {
+			best = p
+		}
+	}
+	if best != nil && best.group.kind != found.kind {
+		found.kind, found.reason = best.group.kind, `message "`+best.source+`"`
+	}
+	return found
+}
+
+// faultDecides reports whether a failure below HTTP outranks what else was found.
+// Once a service has answered, a fault in its message is its own affair.
+func (f *facts) faultDecides(found finding) bool {
+	switch {
+	case f.fault == nil:
+		return false
+	case found.kind == NotFound && (f.fault.undecided || f.status == 0):
+		return true
+	case f.status >= 400:
+		return false
+	case f.fault.undecided:
+		return found.kind == Unknown || len(f.codes) == 0
+	}
+	return found.kind == Unknown || !found.listed || found.ground == onNothing || found.kind == Transient && !found.firm()
+}
+
+func (f *facts) ambiguous(kind Kind, broke bool) bool {
+	switch {
+	case f.repeated:
+		return true
+	case f.unsent || f.credentials || f.neverConnected():
+		return false
+	case f.fault != nil && f.fault.undecided:
+		return true
+	case isClientStatus(f.status):
+		return false
+	case kind == Unknown:
+		// A success that could not be read, or a server's fault of an unknown sort.
+		return f.status >= 500 || f.status != 0 && len(f.codes) == 0 || slices.ContainsFunc(f.codes, isCancellation)
+	}
+	return kind == Transient || broke && kind != Throttled && kind != Busy || f.status == 0 && f.fault == connectionLost
+}
+
+// neverConnected reports whether the dial that failed was the client's, and not
+// one that a server tells of.
+func (f *facts) neverConnected() bool {
+	return f.fault != nil && f.fault.unsent && f.status == 0 &&
+		!slices.ContainsFunc(f.codes, func(code string) bool { return code != "RequestError" && code != "Unavailable" })
+}
+
+func isCancellation(code string) bool { return oneOf(code, "Canceled", "CANCELLED", "RequestCanceled") }
+
+func meaningOfStatus(status int) meaning {
+	switch status {
+	case http.StatusBadRequest, http.StatusMethodNotAllowed, http.StatusNotAcceptable, http.StatusLengthRequired,
+		http.StatusRequestEntityTooLarge, http.StatusRequestURITooLong, http.StatusUnsupportedMediaType,
+		http.StatusRequestedRangeNotSatisfiable, http.StatusUnprocessableEntity, http.StatusPreconditionRequired,
+		http.StatusRequestHeaderFieldsTooLarge, http.StatusNotImplemented, http.StatusHTTPVersionNotSupported:
+		return suggests(Invalid)
+	case http.StatusUnauthorized, http.StatusForbidden, http.StatusProxyAuthRequired:
+		return suggests(Denied)
+	case http.StatusNotFound:
+		return suggests(NotFound)
+	case http.StatusConflict, http.StatusLocked:
+		return conflict(Unknown)
+	case http.StatusPreconditionFailed:
+		return suggests(Outdated)
+	case http.StatusTooManyRequests:
+		return suggests(Throttled)
+	case http.StatusInsufficientStorage:
+		return suggests(Quota)
+	case http.StatusRequestTimeout, http.StatusInternalServerError, http.StatusBadGateway,
+		http.StatusServiceUnavailable, http.StatusGatewayTimeout, 520, 521, 522, 523, 524: // the last five are Cloudflare's
+		return suggests(Transient)
+	}
+	return suggests(Unknown)
+}

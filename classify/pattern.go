@@ -1,0 +1,137 @@
+package classify
+
+import (
+	"slices"
+	"strings"
+)
+
+// A pattern is a run of words that stands for a G. It is written in lower case:
+//
+//	a|b    either word
+//	...    up to maxGap words of the same sentence, none of them a negation
+//	^ $    the start, the end
+//	:      a colon
+//	<x>    a token of one of the classes
+type pattern[G any] struct {
+	source string
+	steps  []step
+	lead   int // tokens that it matches before its first word
+	rank   int // its place in its table; the lowest wins
+	group  *G
+}
+
+const maxGap = 8
+
+type step struct {
+	words []string
+	class func(token) bool
+	edge  marks // matches no token, but the punctuation before the next
+	gap   bool
+}
+
+var classes = map[string]func(token) bool{
+	"<any>":    func(t token) bool { return !t.before.has(markEdge) || t.word != "" },
+	"<name>":   func(t token) bool { return t.name && t.word != "" },
+	"<plural>": isResourceType,
+	"<moving>": isMovingState,
+	"<halted>": func(t token) bool { return oneOf(t.word, haltedStates...) },
+	"<rate>":   isRateName,
+}
+
+// An index finds the patterns of a table by their first word, so that a text
+// costs one look-up a word however large the table grows.
+type index[G any] struct {
+	byWord map[string][]*pattern[G]
+	size   int
+}
+
+func (x *index[G]) add(group *G, sources ...string) {
+	if x.byWord == nil {
+		x.byWord = map[string][]*pattern[G]{}
+	}
+	for _, source := range sources {
+		p := &pattern[G]{source: source, rank: x.size, group: group}
+		x.size++
+		for field := range strings.FieldsSeq(source) {
+			p.steps = append(p.steps, parseStep(field))
+		}
+		for _, s := range p.steps {
+			if s.class != nil {
+				p.lead++
+			}
+			for _, word := range s.words {
+				x.byWord[word] = append(x.byWord[word], p)
+			}
+			if s.words != nil {
+				break
+			}
+		}
+	}
+}
+
+func parseStep(field string) step {
+	switch field {
+	case "...":
+		return step{gap: true}
+	case "^", "$":
+		return step{edge: markEdge}
+	case ":":
+		return step{edge: markColon}
+	}
+	if class, ok := classes[field]; ok {
+		return step{class: class}
+	}
+	return step{words: strings.Split(field, "|")}
+}
+
+// find calls found for each match, with the token at which it starts. The last
+// token only closes the text.
+func (x *index[G]) find(tokens []token, found func(p *pattern[G], at int)) {
+	for i := range len(tokens) - 1 {
+		if tokens[i].name {
+			continue
+		}
+		for _, p := range x.byWord[tokens[i].word] {
+			if i >= p.lead && match(p.steps, tokens[i-p.lead:], true) {
+				found(p, i-p.lead)
+			}
+		}
+	}
+}
+
+func match(steps []step, tokens []token, first bool) bool {
+	for n := range steps {
+		s, t := &steps[n], &tokens[0]
+		switch {
+		case s.edge != 0:
+			if !t.before.has(s.edge) {
+				return false
+			}
+			continue
+		case len(tokens) == 1, !first && t.before.has(markStop):
+			return false
+		case s.gap:
+			return matchAfterGap(steps[n+1:], tokens)
+		case s.class != nil:
+			if !s.class(*t) {
+				return false
+			}
+		case t.name || !slices.Contains(s.words, t.word):
+			return false
+		}
+		tokens, first = tokens[1:], false
+	}
+	return true
+}
+
+func matchAfterGap(steps []step, tokens []token) bool {
+	for i := range min(maxGap+1, len(tokens)) {
+		if match(steps, tokens[i:], false) {
+			return true
+		}
+		if t := tokens[i]; t.before.has(markStop) || !t.name && (t.word == "no" || t.word == "not") {
+			break
+		}
+	}
+	return false
+}

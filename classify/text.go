@@ -1,0 +1,154 @@
+package classify
+
+import (
+	"slices"
+	"sync"
+)
+
+// A reader takes the facts from the tokens of one text.
+type reader struct {
+	text   string
+	tokens []token
+
+	facts         // of the failure being read
+	done  []facts // those before it
+
+	start   int  // the token at which the failure starts
+	body    int  // and the one at which the SDK's or the service's words do; wrappers wrote the rest
+	certain bool // a code or a status has been read from an SDK's own format
+	closed  bool // so has the request ID with which aws-sdk-go ends an error
+	form    form
+	single  bool // the text is one service's message, and no list of failures
+	bullets bool // it is a list, with "*" before each failure
+}
+
+var tokenPool = sync.Pool{New: func() any { return new([]token) }}
+
+func (r *reader) run(text string) {
+	buf := tokenPool.Get().(*[]token)
+	r.text, r.tokens = text, lex((*buf)[:0], text)
+	for i := range len(r.tokens) - 1 {
+		r.readForm(i)
+		r.readField(i)
+		r.readLooseCode(i)
+	}
+	r.finish(len(r.tokens) - 1)
+	clear(r.tokens) // or the pool would keep the text
+	*buf, r.tokens = r.tokens, nil
+	tokenPool.Put(buf)
+}
+
+// readText returns the facts of each failure in text: one at least.
+func readText(text string) []facts {
+	var r reader
+	r.run(text)
+	return append(r.done, r.facts)
+}
+
+func judgeText(text string) Verdict {
+	var j join
+	for _, f := range readText(text) {
+		j.add(f.judge())
+	}
+	return j.verdict()
+}
+
+// readMessage adds what is in the message, or the body, of an error that was read by its type.
+func (f *facts) readMessage(message string) {
+	if message == "" {
+		return
+	}
+	typed := f.fault
+	r := reader{facts: *f, single: true, certain: f.status != 0 || len(f.codes) > 0}
+	r.run(clip(message))
+	*f = r.facts
+	if typed != nil {
+		f.fault = typed
+	}
+}
+
+// finish ends the failure before token end.
+func (r *reader) finish(end int) {
+	r.message = r.text[r.offset(r.start):r.offset(end)]
+	tokens := r.tokens[r.start : end+1]
+	var fault *pattern[phraseGroup]
+	phraseIndex().find(tokens, func(p *pattern[phraseGroup], at int) {
+		switch g := p.group; {
+		case g.credentials:
+			r.credentials = r.credentials || !r.certain || r.start+at <= r.body && !r.single
+		case g.fault != nil:
+			inBody := r.start+at >= r.body || g.fault == contextEnded
+			if inBody && (fault == nil || p.rank < fault.rank) {
+				fault = p
+			}
+		case r.start+at >= r.body && !isDenial(tokens, at, g.kind) && !slices.Contains(r.phrases, p):
+			r.phrases = append(r.phrases, p)
+		}
+	})
+	if fault != nil {
+		r.fault = fault.group.fault
+	}
+}
+
+func (r *reader) offset(i int) int {
+	if i == 0 {
+		return 0
+	}
+	return int(r.tokens[i].at)
+}
+
+// isDenial reports whether the words before tokens[at] take a phrase back, as
+// in "no update is in progress" and "checking whether it already exists".
+func isDenial(tokens []token, at int, kind Kind) bool {
+	if kind == Invalid || kind == Denied || kind == Quota {
+		return false
+	}
+	for n := 1; n <= min(at, maxGap) && tokens[at-n+1].before&^markQuote == 0; n++ {
+		switch t := tokens[at-n]; {
+		case t.name:
+		case t.word == "no" && n <= 3, oneOf(t.word, "not", "never", "isn't") && n <= 2:
+			return true
+		case kind.settlesExistence() && oneOf(t.word, "whether", "if", "unless", "checking", "ensure"):
+			return true
+		}
+	}
+	return false
+}
+
+// next ends the failure being read, and starts another at token i.
+func (r *reader) next(i int) {
+	r.finish(i)
+	r.done = append(r.done, r.facts)
+	r.facts, r.start, r.body = facts{}, i, i
+	r.certain, r.closed, r.form = false, false, formNone
+}
+
+// begin notes that an SDK's own words start at token i. What looked like a code
+// or a status before them was a wrapper's choice of words.
+func (r *reader) begin(i int) {
+	if r.certain {
+		return
+	}
+	r.body, r.mentioned = i, 0
+	r.codes = slices.DeleteFunc(r.codes, func(code string) bool { return meaningOf(code).ground != onNothing })
+	if len(r.codes) == 0 {
+		r.status = 0
+	}
+}
+
+// word returns token i, or "" if there is none or it is a name.
+func (r *reader) word(i int) string {
+	if i < 0 || i >= len(r.tokens) || r.tokens[i].name {
+		return ""
+	}
+	return r.tokens[i].word
+}
+
+// raw returns token i in its own letter case.
+func (r *reader) raw(i int) string {
+	t := r.tokens[i]
+	return r.text[t.at : int(t.at)+len(t.word)]
+}
+
+// after returns the punctuation that follows token i.
+func (r *reader) after(i int) marks { return r.tokens[min(i+1, len(r.tokens)-1)].before }
