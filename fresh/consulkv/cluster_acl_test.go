@@ -1,0 +1,129 @@
+//go:build unix
+
+package consulkv_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/hashicorp/consul/api"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cloudmut/cloudmut/classify"
+	"github.com/cloudmut/cloudmut/fresh/consulkv"
+	"github.com/cloudmut/cloudmut/fresh/consulkv/internal/consultest"
+	"github.com/cloudmut/cloudmut/retryable"
+)
+
+const readApp = `key_prefix "app/" { policy = "read" }`
+
+func TestRealACLsAreNeverTakenForEmptiness(t *testing.T) {
+	c := consultest.Start(t, consultest.Options{ACLs: true})
+	client := c.Servers[0].Client
+	c.Put("app/a", "1")
+
+	t.Run("a token that loses its rights ends the watch", func(t *testing.T) {
+		token, setRules := c.NewToken(readApp)
+		g := consulkv.Prefix(client, "app/", consulkv.Options{Token: token, Datacenter: "dc1"})
+		g.MaxAge = time.Second
+		w := watch(t, g, showList)
+		w.reaches(t, "app/a=1")
+
+		setRules("")
+		consultest.Eventually(t, "a plain consistent read", func(ctx context.Context) error {
+			empty, err := consistentlyEmpty(ctx, client, token)
+			assert.True(t, empty || err != nil, "Consul should hide the keys, and not refuse")
+			return err
+		})
+		select {
+		case <-w.done:
+		case <-time.After(consultest.Patience):
+		}
+		assert.Equal(t, classify.Denied, classify.Of(w.ended()).Kind)
+		assert.Equal(t, []string{"app/a=1"}, w.values())
+
+		_, err := consulkv.Key(client, "app/a", consulkv.Options{Token: token}).Read(t.Context())
+		assert.Equal(t, classify.Denied, classify.Of(err).Kind)
+	})
+
+	t.Run("the least rights are enough to see that a prefix is empty", func(t *testing.T) {
+		token, _ := c.NewToken(`key_prefix "vacant/" { policy = "read" }`)
+		for _, prefix := range []string{"vacant/", "/vacant/", "vacant", "vacant/below"} {
+			pairs, err := consulkv.Prefix(client, prefix, consulkv.Options{Token: token}).Read(t.Context())
+			assert.NoError(t, err, prefix)
+			assert.Nil(t, pairs, prefix)
+		}
+	})
+
+	t.Run("another datacenter is asked, not this one", func(t *testing.T) {
+		g := consulkv.Prefix(client, "app/", consulkv.Options{Datacenter: "dc2"})
+		g.Retry.MaxAttempts = 1
+		_, err := g.Read(t.Context())
+		assert.ErrorContains(t, err, "No path to datacenter")
+	})
+}
+
+// A restarted cluster replays its log, and meanwhile judges tokens by as much of it as it has seen.
+func TestRealRestartWithACLsNeitherEmptiesNorEndsAWatch(t *testing.T) {
+	c := consultest.Start(t, consultest.Options{ACLs: true})
+	c.Put("app/a", "0")
+	widened, setRules := c.NewToken("")
+	c.LengthenLog()
+	setRules(readApp)
+	late, _ := c.NewToken(readApp)
+
+	var watchers []*watcher
+	eager := retryable.Policy{MinDelay: 20 * time.Millisecond, MaxDelay: 20 * time.Millisecond} // so as not to sleep through it
+	for _, token := range []string{widened, late} {
+		g := consulkv.Prefix(c.Servers[0].Client, "app/", consulkv.Options{Token: token})
+		g.Retry = eager
+		watchers = append(watchers, watch(t, g, showList))
+	}
+
+	lied := false
+	forgot := func(err error) bool { return strings.Contains(err.Error(), "ACL not found") }
+	for round := 1; !lied || !watchers[1].reported(forgot); round++ {
+		require.Less(t, round, 7, "the cluster did not show both faults")
+		c.Restart()
+		var cold sync.WaitGroup
+		for _, s := range c.Servers {
+			list := consulkv.Prefix(s.Client, "app/", consulkv.Options{Token: widened})
+			key := consulkv.Key(s.Client, "app/a", consulkv.Options{Token: widened})
+			list.Retry, key.Retry = eager, eager
+			for _, read := range []func(context.Context) (string, error){
+				readShown(list, consultest.Patience, showList), readShown(key, consultest.Patience, showPair),
+			} {
+				cold.Go(func() {
+					got, err := read(t.Context())
+					assert.NoError(t, err)
+					assert.Equal(t, fmt.Sprint("app/a=", round-1), got)
+				})
+			}
+		}
+		consultest.Eventually(t, "a plain consistent read", func(ctx context.Context) error {
+			empty, err := consistentlyEmpty(ctx, c.Servers[1].Client, widened)
+			lied = lied || empty
+			return err
+		})
+		cold.Wait()
+
+		c.Put("app/a", fmt.Sprint(round))
+		for _, w := range watchers {
+			w.reaches(t, fmt.Sprint("app/a=", round))
+			assert.NotContains(t, w.values(), "")
+		}
+	}
+}
+
+// consistentlyEmpty says whether a plain consistent read of app/ succeeds and finds nothing.
+func consistentlyEmpty(ctx context.Context, client *api.Client, token string) (bool, error) {
+	q := consultest.Query(ctx)
+	q.Token, q.RequireConsistent = token, true
+	pairs, _, err := client.KV().List("app/", q)
+	return err == nil && len(pairs) == 0, err
+}

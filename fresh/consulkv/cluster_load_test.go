@@ -1,0 +1,96 @@
+//go:build unix
+
+package consulkv_test
+
+import (
+	"fmt"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/hashicorp/consul/api"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cloudmut/cloudmut/fresh"
+	"github.com/cloudmut/cloudmut/fresh/consulkv"
+	"github.com/cloudmut/cloudmut/fresh/consulkv/internal/consultest"
+)
+
+func TestRealConsistentReadsFollowChangesAndMaxAgeNotCallers(t *testing.T) {
+	const callers = 50
+	c := consultest.Start(t, consultest.Options{})
+	leader, followers := c.Whole()
+
+	// crowd has callers and a watcher use g until the test ends, and counts the reads.
+	crowd := func(t *testing.T, g *fresh.Guard[api.KVPairs]) (*watcher, *atomic.Int64) {
+		var reads atomic.Int64
+		var all sync.WaitGroup
+		t.Cleanup(all.Wait)
+		for range callers {
+			all.Go(func() {
+				for ; t.Context().Err() == nil; time.Sleep(20 * time.Millisecond) {
+					if pairs, err := g.Read(t.Context()); err == nil {
+						assert.NotEmpty(t, pairs)
+						reads.Add(1)
+					}
+				}
+			})
+		}
+		return watch(t, g, showList), &reads
+	}
+
+	t.Run("for each change", func(t *testing.T) {
+		const changes = 10
+		c.Put("changes/a", "0")
+		b, client := newBalancer(t, leader, leader)
+		g := consulkv.Prefix(client, "changes/", consulkv.Options{})
+		g.MaxAge = time.Hour
+		w, reads := crowd(t, g)
+		for i := range changes + 1 {
+			c.Put("changes/a", strconv.Itoa(i))
+			w.reaches(t, fmt.Sprint("changes/a=", i))
+			await(t, reads, reads.Load()+4*callers)
+		}
+		t.Logf("%d reads, a cold start and %d changes: %d consistent reads", reads.Load(), changes, b.confirmed.Load())
+		assert.GreaterOrEqual(t, b.confirmed.Load(), int64(changes+1))
+		assert.LessOrEqual(t, b.confirmed.Load(), int64(2*(changes+1)))
+	})
+
+	t.Run("for each MaxAge", func(t *testing.T) {
+		c.Put("age/a", "0")
+		b, client := newBalancer(t, leader, leader)
+		g := consulkv.Prefix(client, "age/", consulkv.Options{})
+		g.MaxAge = time.Second
+		began := time.Now()
+		_, reads := crowd(t, g)
+		await(t, &b.confirmed, 6)
+		confirmed, ages := b.confirmed.Load(), int64(time.Since(began)/g.MaxAge)
+		t.Logf("%d reads, a cold start and %d MaxAges: %d consistent reads", reads.Load(), ages, confirmed)
+		assert.LessOrEqual(t, confirmed, ages+2)
+	})
+
+	t.Run("while a follower keeps lying", func(t *testing.T) {
+		c.Expel(followers[0])
+		c.Put("lies/a", "0")
+		require.NoError(t, followers[0].SaysEmpty(t.Context(), "lies/"))
+
+		// A watch is paced: its rounds are 0.25, 0.5, 1, 2, 4 and then 5 s apart.
+		b, client := newBalancer(t, followers[0], leader)
+		began := time.Now()
+		w := watch(t, consulkv.Prefix(client, "lies/", consulkv.Options{}), showList)
+		await(t, &b.confirmed, 5)
+		assert.GreaterOrEqual(t, time.Since(began), 1750*time.Millisecond)
+		assert.Equal(t, []string{"lies/a=0"}, w.values())
+
+		// Callers are not paced, since each wants an answer now, but they share their reads.
+		b, client = newBalancer(t, followers[0], leader)
+		_, reads := crowd(t, consulkv.Prefix(client, "lies/", consulkv.Options{}))
+		await(t, reads, 40*callers)
+		t.Logf("%d reads: %d false empties, %d consistent reads", reads.Load(), b.staleEmpties.Load(), b.confirmed.Load())
+		assert.Positive(t, b.staleEmpties.Load())
+		assert.Less(t, b.confirmed.Load(), reads.Load()/2)
+	})
+}
