@@ -1,0 +1,71 @@
+package recipes_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cloudmut/cloudmut/classify"
+	"github.com/cloudmut/cloudmut/examples/recipes"
+)
+
+// fakeRoles does not mind two roles of one name. Its two replicas, which answer
+// in turn, show a role after half of lag and after all of it.
+type fakeRoles struct {
+	lag           time.Duration
+	before, after faults // of Create: before it takes effect, and after
+	created       []time.Time
+	reads         int
+}
+
+func (f *fakeRoles) Create(context.Context, string) (string, error) {
+	if err := f.before.next(); err != nil {
+		return "", err
+	}
+	f.created = append(f.created, time.Now())
+	if err := f.after.next(); err != nil {
+		return "", err
+	}
+	return fmt.Sprint("role-", len(f.created)), nil
+}
+
+func (f *fakeRoles) FindByName(context.Context, string) (string, bool, error) {
+	f.reads++
+	if len(f.created) == 0 || time.Since(f.created[0]) < f.lag/time.Duration(1+f.reads%2) {
+		return "", false, nil
+	}
+	return "role-1", true, nil
+}
+
+func (f *fakeRoles) Get(ctx context.Context, id string) (recipes.Role, error) {
+	if first, found, _ := f.FindByName(ctx, ""); !found || id != first {
+		return recipes.Role{}, awsError("NoSuchEntity")
+	}
+	return recipes.Role{ID: id, ARN: "arn:" + id}, nil
+}
+
+func TestARoleIsCreatedOnceAndSeenEverywhere(t *testing.T) {
+	for name, roles := range map[string]*fakeRoles{
+		"late":                {lag: 100 * time.Second},
+		"the answer is lost":  {lag: 100 * time.Second, after: faults{awsError("InternalFailure")}},
+		"the request is lost": {lag: 100 * time.Second, before: faults{awsError("InternalFailure")}},
+	} {
+		bubble(t, name, func(t *testing.T) {
+			role, err := recipes.CreateRole(t.Context(), roles, "deploy")
+			require.NoError(t, err)
+			assert.Equal(t, recipes.Role{ID: "role-1", ARN: "arn:role-1"}, role)
+			require.Len(t, roles.created, 1)
+			assert.GreaterOrEqual(t, time.Since(roles.created[0]), roles.lag)
+		})
+	}
+	bubble(t, "one that never shows is not forgotten", func(t *testing.T) {
+		role, err := recipes.CreateRole(t.Context(), &fakeRoles{lag: time.Hour}, "deploy")
+		require.Error(t, err)
+		assert.False(t, classify.Is(err, classify.NotFound))
+		assert.Equal(t, "role-1", role.ID)
+	})
+}

@@ -1,0 +1,58 @@
+package recipes
+
+import (
+	"context"
+	"time"
+
+	"github.com/cloudmut/cloudmut/classify"
+	"github.com/cloudmut/cloudmut/keyedmutex"
+	"github.com/cloudmut/cloudmut/retryable"
+)
+
+// ListenersClient changes a load balancer, which needs ten seconds' quiet after a change.
+type ListenersClient interface {
+	// EnsureListener is safe to repeat.
+	EnsureListener(ctx context.Context, balancer string, port int) error
+}
+
+// A Listener is a controller's object. The last two fields belong to its status.
+type Listener struct {
+	Balancer string
+	Port     int
+	Failures int           // in a row...
+	Failure  classify.Kind // ...of this kind
+}
+
+// A Reconciler never sleeps: a worker that waits for one object starves all the
+// others. So it calls the primitives, and not cloudmut.Run, which has its own loop.
+type Reconciler struct {
+	Client ListenersClient
+	Locks  *keyedmutex.Mutex
+	Retry  retryable.Policy
+}
+
+// Reconcile returns when to come back, or 0. An error is terminal.
+func (r *Reconciler) Reconcile(ctx context.Context, l *Listener) (requeueAfter time.Duration, err error) {
+	if err = r.ensure(ctx, l); err != nil {
+		// Each kind has its own window: a long queue must not use up that of a server fault.
+		if kind := r.Retry.Rules.Of(err).Kind; kind != l.Failure {
+			l.Failure, l.Failures = kind, 0
+		}
+		l.Failures++
+		if after, again := r.Retry.Next(err, l.Failures); again {
+			return after, nil
+		}
+	}
+	l.Failures = 0
+	return 0, err
+}
+
+func (r *Reconciler) ensure(ctx context.Context, l *Listener) error {
+	// A key that is taken, or cooling down, is Busy like any other conflict.
+	held, err := r.Locks.Acquire(ctx, keyedmutex.Request{Keys: []string{l.Balancer}, Try: true, Cooldown: 10 * time.Second})
+	if err != nil {
+		return err
+	}
+	defer held.Unlock()
+	return r.Client.EnsureListener(held.Context(), l.Balancer, l.Port)
+}
