@@ -1,0 +1,254 @@
+package etcdlock_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/cloudmut/cloudmut/keyedmutex"
+	"github.com/cloudmut/cloudmut/keyedmutex/etcdlock"
+)
+
+var k = keyedmutex.Claim{Key: "k"}
+
+func TestCutOffHolderSeesErrLostBeforeTheNextGetsIn(t *testing.T) {
+	t.Parallel()
+	etcd, options := startEtcd(t), etcdlock.Options{TTL: shortTTL}
+	var c cable
+	cutOff := keyedmutex.Mutex{Backend: open(t, connect(t, etcd.endpoint, c.option()), options)}
+	other := keyedmutex.Mutex{Backend: open(t, connect(t, etcd.endpoint), options)}
+	held, err := cutOff.Lock(t.Context(), "k")
+	require.NoError(t, err)
+	work := held.Context()
+
+	c.sever()
+	next, err := other.Acquire(t.Context(), keyedmutex.Request{Keys: []string{"k"}, Timeout: patience})
+	require.NoError(t, err)
+	assert.ErrorIs(t, context.Cause(work), keyedmutex.ErrLost)
+
+	c.cut.Store(false)
+	held.UnlockAfter(time.Hour)
+	assert.NoError(t, next.Err(), "the old holder's Unlock must not touch the new one")
+	next.Unlock()
+	assert.Empty(t, stored(t, connect(t, etcd.endpoint), "/"), "a lost lease must not come back as a cool-down")
+}
+
+func TestHoldsQueuesAndCooldownsRideOutAnOutage(t *testing.T) {
+	t.Parallel()
+	for name, tc := range map[string]struct {
+		size  int
+		upset func(*testing.T, []*server)
+	}{
+		"etcd is killed and restarted": {1, func(_ *testing.T, cluster []*server) { cluster[0].restart() }},
+		"the leader of three is killed": {3, func(t *testing.T, cluster []*server) {
+			leader := slices.IndexFunc(cluster, func(s *server) bool {
+				state, err := connect(t, s.endpoint).Status(t.Context(), s.endpoint)
+				return err == nil && state.Leader == state.Header.MemberId
+			})
+			cluster[max(leader, 0)].kill() // with none, an election is under way already
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			cluster := startCluster(t, tc.size)
+			var endpoints []string
+			for _, s := range cluster {
+				endpoints = append(endpoints, s.endpoint)
+			}
+			client := connect(t, strings.Join(endpoints, ","))
+			b := open(t, client, etcdlock.Options{RequestTimeout: patience})
+			cooling := keyedmutex.Claim{Key: "cooling", Try: true}
+			require.NoError(t, take(t, b, cooling).Release(t.Context(), keyedmutex.ReleaseOptions{Cooldown: time.Hour}))
+			held := take(t, b, k)
+			first := ask(t, b, k)
+			awaitTickets(t, client, "/", 3)
+			second := ask(t, b, k)
+			awaitTickets(t, client, "/", 4)
+
+			tc.upset(t, cluster)
+
+			assert.ErrorIs(t, (<-ask(t, b, cooling)).err, keyedmutex.ErrLocked)
+			for _, next := range []<-chan answer{first, second} {
+				assert.Empty(t, next, "granted while the key was held")
+				assert.False(t, closed(held.Lost()))
+				require.NoError(t, held.Release(t.Context(), keyedmutex.ReleaseOptions{}))
+				held = (<-next).granted(t)
+			}
+		})
+	}
+}
+
+func TestRenewalsKeepAHoldAndAPlaceBeyondTheTTL(t *testing.T) {
+	t.Parallel()
+	client := connect(t, startEtcd(t).endpoint)
+	b := open(t, client, etcdlock.Options{TTL: shortTTL})
+	held := take(t, b, keyedmutex.Claim{Key: "k", Cooldown: time.Second})
+	next := ask(t, b, k)
+	time.Sleep(shortTTL + 3*time.Second)
+	assert.False(t, closed(held.Lost()))
+	assert.Empty(t, next)
+	require.NoError(t, held.Release(t.Context(), keyedmutex.ReleaseOptions{}))
+	(<-next).granted(t)
+}
+
+func TestLongOutageLosesTheHoldAndFailsTheWaiter(t *testing.T) {
+	t.Parallel()
+	etcd := startEtcd(t)
+	client := connect(t, etcd.endpoint)
+	b := open(t, client, etcdlock.Options{TTL: shortTTL})
+	held := take(t, b, k)
+	next := ask(t, b, k)
+	awaitTickets(t, client, "/", 2)
+
+	etcd.kill()
+	awaitClosed(t, held.Lost())
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	requireFault(t, held.Release(ended, keyedmutex.ReleaseOptions{}), "the key stays closed until its lease runs out")
+	requireFault(t, (<-next).err, "etcd at "+etcd.endpoint+" did not")
+
+	etcd.restart()
+	take(t, b, k)
+}
+
+func TestUnreachableEtcdIsAClearError(t *testing.T) {
+	t.Parallel()
+	etcd := startEtcd(t)
+	var c cable
+	c.sever()
+	silent := connect(t, etcd.endpoint, c.option())
+	shut := connect(t, etcd.endpoint)
+	require.NoError(t, shut.Close())
+	unanswered := "etcd at " + etcd.endpoint + " did not answer"
+
+	for name, tc := range map[string]struct {
+		client *clientv3.Client
+		try    bool
+		want   string
+	}{
+		"silent":           {silent, false, unanswered},
+		"silent, to a Try": {silent, true, unanswered},
+		"a closed client":  {shut, false, "the etcd client is closed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := keyedmutex.Mutex{Backend: open(t, tc.client, etcdlock.Options{RequestTimeout: 200 * time.Millisecond})}
+			_, err := m.Acquire(t.Context(), keyedmutex.Request{Keys: []string{"k"}, Try: tc.try})
+			requireFault(t, err, tc.want)
+		})
+	}
+
+	t.Run("when the context ends first", func(t *testing.T) {
+		cause := errors.New("the apply timed out")
+		ctx, cancel := context.WithTimeoutCause(t.Context(), time.Second, cause)
+		defer cancel()
+		_, err := open(t, silent, etcdlock.Options{}).Acquire(ctx, k)
+		assert.ErrorIs(t, err, context.DeadlineExceeded)
+		assert.ErrorIs(t, err, cause)
+		assert.ErrorContains(t, err, unanswered)
+	})
+}
+
+func TestRefusalIsReportedAndNotRepeated(t *testing.T) {
+	t.Parallel()
+	etcd := startEtcd(t)
+	admin := connect(t, etcd.endpoint)
+	_, err := admin.UserAdd(t.Context(), "root", "not-a-secret")
+	require.NoError(t, err)
+	_, err = admin.RoleAdd(t.Context(), "root")
+	require.NoError(t, err)
+	_, err = admin.UserGrantRole(t.Context(), "root", "root")
+	require.NoError(t, err)
+	_, err = admin.AuthEnable(t.Context())
+	require.NoError(t, err)
+
+	b := open(t, connect(t, etcd.endpoint), etcdlock.Options{RequestTimeout: longTTL})
+	requireFault(t, (<-ask(t, b, k)).err, "refused a request: etcdserver: user name is empty")
+}
+
+func TestDeletedClaimIsLostAndNeverGranted(t *testing.T) {
+	t.Parallel()
+	client := connect(t, startEtcd(t).endpoint)
+	b := open(t, client, etcdlock.Options{TTL: shortTTL})
+	held := take(t, b, k)
+	next := ask(t, b, k)
+	awaitTickets(t, client, "/", 2)
+
+	_, err := client.Delete(t.Context(), "/", clientv3.WithPrefix())
+	require.NoError(t, err)
+	requireFault(t, (<-next).err, "lost the place in the queue")
+	awaitClosed(t, held.Lost())
+	assert.ErrorIs(t, held.Release(t.Context(), keyedmutex.ReleaseOptions{Cooldown: time.Hour}), keyedmutex.ErrLost)
+	assert.Empty(t, stored(t, client, "/"))
+}
+
+func TestLostAnswersChangeNothing(t *testing.T) {
+	t.Parallel()
+	etcd := startEtcd(t)
+	direct := connect(t, etcd.endpoint)
+	lossy := connect(t, etcd.endpoint, afterAnswer(func(_ string, n int) error {
+		if n%2 == 1 {
+			return status.Error(codes.Unavailable, "connection reset")
+		}
+		return nil
+	}))
+	b := open(t, lossy, etcdlock.Options{TTL: longTTL})
+
+	held := take(t, b, keyedmutex.Claim{Key: "k", Cooldown: time.Minute})
+	assert.Len(t, stored(t, direct, "/"), 1)
+	require.NoError(t, held.Release(t.Context(), keyedmutex.ReleaseOptions{Cooldown: 100 * time.Millisecond}))
+	require.NoError(t, take(t, b, k).Release(t.Context(), keyedmutex.ReleaseOptions{}))
+	assert.Empty(t, stored(t, direct, "/"))
+}
+
+func TestClaimCancelledAtAnyStepLeavesNoTicket(t *testing.T) {
+	t.Parallel()
+	etcd := startEtcd(t)
+	direct := connect(t, etcd.endpoint)
+	for _, step := range []struct {
+		method string
+		n      int
+	}{{"Range", 1}, {"LeaseGrant", 1}, {"Txn", 1}, {"LeaseGrant", 2}, {"Txn", 2}} {
+		t.Run(fmt.Sprint(step), func(t *testing.T) {
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			client := connect(t, etcd.endpoint, afterAnswer(func(method string, n int) error {
+				if method == step.method && n == step.n {
+					cancel()
+					return status.FromContextError(ctx.Err()).Err()
+				}
+				return nil
+			}))
+			b := open(t, client, etcdlock.Options{TTL: longTTL})
+			_, err := b.Acquire(ctx, keyedmutex.Claim{Key: "k", Try: true, Cooldown: time.Hour})
+			require.ErrorIs(t, err, context.Canceled)
+			awaitTickets(t, direct, "/", 0)
+		})
+	}
+}
+
+func TestCooldownThatEtcdWasTooSlowToStoreIsOver(t *testing.T) {
+	t.Parallel()
+	etcd := startEtcd(t)
+	direct := connect(t, etcd.endpoint)
+	slow := connect(t, etcd.endpoint, afterAnswer(func(method string, n int) error {
+		for method == "LeaseGrant" && n == 2 { // hold the answer back until that lease has run out
+			if all, err := direct.Leases(t.Context()); err != nil || len(all.Leases) == 1 {
+				return err
+			}
+			time.Sleep(50 * time.Millisecond)
+		}
+		return nil
+	}))
+	held := take(t, open(t, slow, etcdlock.Options{TTL: longTTL, RequestTimeout: patience}), k)
+	require.NoError(t, held.Release(t.Context(), keyedmutex.ReleaseOptions{Cooldown: time.Second}))
+	assert.Empty(t, stored(t, direct, "/"))
+}

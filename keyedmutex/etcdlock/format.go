@@ -1,0 +1,60 @@
+package etcdlock
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/cloudmut/cloudmut/keyedmutex"
+)
+
+// This file is version 1 of the stored format. Processes of different releases
+// share one cluster, so nothing here may change. See docs/locks.md.
+const (
+	version       = 1
+	defaultPrefix = "/cloudmut/locks/"
+)
+
+// queuePrefix hashes key, so that no key's queue lies inside another's.
+func queuePrefix(prefix, key string) string {
+	return fmt.Sprintf("%s%x/", prefix, sha256.Sum256([]byte(key)))
+}
+
+func ticketName(queue string) string { return queue + rand.Text() }
+
+// A record is the value of a ticket, the etcd key that is one claim's place in a queue.
+type record struct {
+	Version int  `json:"version"`
+	Shared  bool `json:"shared,omitempty"`
+	// Cooling is the length of the cool-down that the ticket was released with; 0 until then.
+	Cooling time.Duration `json:"cooling_ns,omitempty"`
+	Holder  string        `json:"holder,omitempty"`
+	Host    string        `json:"host,omitempty"`
+	PID     int           `json:"pid,omitempty"`
+	Key     string        `json:"key,omitempty"` // for people only
+}
+
+func newRecord(c keyedmutex.Claim) record {
+	host, _ := os.Hostname() // for people only, so it may be missing
+	return record{Version: version, Shared: c.Shared, Holder: clip(c.Holder), Host: host, PID: os.Getpid(), Key: clip(c.Key)}
+}
+
+func clip(s string) string { return strings.ToValidUTF8(s[:min(len(s), 1024)], "") }
+
+func (r record) String() string {
+	text, _ := json.Marshal(r) // strings and numbers cannot fail
+	return string(text)
+}
+
+func parseRecord(name, value []byte) (record, error) {
+	var r record
+	if err := json.Unmarshal(value, &r); err != nil || r.Version != version {
+		return record{}, fmt.Errorf("%s has the unknown format %.80q, and this release knows only version %d: upgrade this program",
+			name, value, version)
+	}
+	return r, nil
+}

@@ -1,0 +1,116 @@
+package etcdlock
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/cloudmut/cloudmut/keyedmutex"
+)
+
+// grace is how long a ticket is still worth giving back after its context has
+// ended: one that stays keeps the key closed for a TTL.
+const grace = 3 * time.Second
+
+// A lease is a ticket of our own, from when it joins its queue.
+type lease struct {
+	store    store
+	name     string
+	record   record
+	keeper   *keeper
+	former   clientv3.LeaseID // an etcd lease that the ticket is being moved from, if any
+	released atomic.Bool
+}
+
+// outlast moves the ticket of a new holder to an etcd lease that is longer by
+// its cool-down, so that etcd itself keeps that if the process dies. A waiter's
+// ticket is on a short one, since its death changes nothing in the cloud.
+func (l *lease) outlast(ctx context.Context, cooldown time.Duration) error {
+	longer, err := newKeeper(ctx, l.store, l.keeper.ttl, cooldown)
+	if err != nil {
+		return err
+	}
+	shorter := l.keeper
+	defer shorter.stop()
+	l.keeper, l.former = longer, shorter.id
+	if err := l.store.move(ctx, l.name, l.record, longer.id); err != nil {
+		return err
+	}
+	longer.start(l.name)
+	l.former = clientv3.NoLease
+	_ = l.store.revoke(ctx, shorter.id) // it is empty, and would run out
+	return nil
+}
+
+// abandon withdraws a claim that failed. Revoking its leases, rather than
+// deleting its ticket, also defeats a write that is still on its way.
+func (l *lease) abandon(ctx context.Context) {
+	l.keeper.stop()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+	defer cancel()
+	// If these fail, the leases run out.
+	_ = l.store.revoke(ctx, l.keeper.id)
+	if l.former != clientv3.NoLease {
+		_ = l.store.revoke(ctx, l.former)
+	}
+}
+
+func (l *lease) Lost() <-chan struct{} { return l.keeper.lost.Done() }
+
+func (l *lease) Release(ctx context.Context, o keyedmutex.ReleaseOptions) error {
+	if l.released.Swap(true) {
+		return nil
+	}
+	ctx, cancel := withGrace(ctx)
+	defer cancel()
+	l.keeper.stop()
+	var err error
+	if o.Cooldown > 0 {
+		err = l.cool(ctx, o.Cooldown)
+	} else {
+		err = l.store.revoke(ctx, l.keeper.id)
+	}
+	switch {
+	case errors.Is(err, errGone):
+		return fmt.Errorf("etcdlock: %w, so no cool-down was left: %w", keyedmutex.ErrLost, err)
+	case err != nil:
+		return fmt.Errorf("etcdlock: the key stays closed until its lease runs out: %w", err)
+	}
+	return nil
+}
+
+// cool leaves the ticket on a lease of length d that nobody renews.
+func (l *lease) cool(ctx context.Context, d time.Duration) error {
+	start := time.Now()
+	id, _, err := l.store.grant(ctx, seconds(d))
+	if err != nil {
+		return err
+	}
+	cooling := l.record
+	cooling.Cooling = d
+	err = l.store.move(ctx, l.name, cooling, id)
+	if errors.Is(err, errGone) && time.Since(start) >= d {
+		return l.store.revoke(ctx, l.keeper.id) // etcd was so slow that the cool-down is over
+	}
+	if err == nil {
+		_ = l.store.revoke(ctx, l.keeper.id) // it is empty, and would run out
+	}
+	return err
+}
+
+// withGrace returns a context that ends some time after parent does.
+func withGrace(parent context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
+	stop := context.AfterFunc(parent, func() {
+		pause(ctx, grace)
+		cancel()
+	})
+	return ctx, func() {
+		stop()
+		cancel()
+	}
+}

@@ -1,0 +1,117 @@
+package etcdlock_test
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"go.etcd.io/etcd/api/v3/mvccpb"
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"go.uber.org/goleak"
+
+	"github.com/cloudmut/cloudmut/keyedmutex"
+	"github.com/cloudmut/cloudmut/keyedmutex/etcdlock"
+	"github.com/cloudmut/cloudmut/keyedmutex/locktest"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+const (
+	// shortTTL is for tests that wait for a lease to run out. Any shorter, and a busy machine loses sound ones.
+	shortTTL = 6 * time.Second
+	// longTTL is for the rest: no lease runs out, so none can hide a ticket that was left behind.
+	longTTL = time.Hour
+)
+
+func TestConformance(t *testing.T) {
+	t.Parallel()
+	options := etcdlock.Options{TTL: shortTTL}
+	locktest.Run(t, locktest.Config{
+		Store: func(t testing.TB) string { return startEtcd(t).endpoint },
+		Open: func(t testing.TB, endpoint string) keyedmutex.Backend {
+			return open(t, connect(t, endpoint), options)
+		},
+		OpenSeverable: func(t testing.TB, endpoint string) (keyedmutex.Backend, func()) {
+			var c cable
+			return open(t, connect(t, endpoint, c.option()), options), c.sever
+		},
+	})
+}
+
+func open(t testing.TB, client *clientv3.Client, o etcdlock.Options) *etcdlock.Backend {
+	t.Helper()
+	b, err := etcdlock.New(client, o)
+	require.NoError(t, err)
+	return b
+}
+
+func take(t testing.TB, b keyedmutex.Backend, c keyedmutex.Claim) keyedmutex.Lease {
+	t.Helper()
+	return (<-ask(t, b, c)).granted(t)
+}
+
+type answer struct {
+	lease keyedmutex.Lease
+	err   error
+}
+
+func (a answer) granted(t testing.TB) keyedmutex.Lease {
+	t.Helper()
+	require.NoError(t, a.err)
+	t.Cleanup(func() { _ = a.lease.Release(t.Context(), keyedmutex.ReleaseOptions{}) })
+	return a.lease
+}
+
+func ask(t testing.TB, b keyedmutex.Backend, c keyedmutex.Claim) <-chan answer {
+	answers := make(chan answer, 1)
+	go func() {
+		ctx, cancel := context.WithTimeout(t.Context(), patience)
+		defer cancel()
+		l, err := b.Acquire(ctx, c)
+		answers <- answer{l, err}
+	}()
+	return answers
+}
+
+// stored returns all that etcd has below prefix, oldest first.
+func stored(t testing.TB, client *clientv3.Client, prefix string) []*mvccpb.KeyValue {
+	t.Helper()
+	found, err := client.Get(t.Context(), prefix, clientv3.WithPrefix(), clientv3.WithSort(clientv3.SortByCreateRevision, clientv3.SortAscend))
+	require.NoError(t, err)
+	return found.Kvs
+}
+
+func awaitTickets(t testing.TB, client *clientv3.Client, prefix string, n int) {
+	t.Helper()
+	for start := time.Now(); len(stored(t, client, prefix)) != n; time.Sleep(10 * time.Millisecond) {
+		require.Less(t, time.Since(start), patience, "waiting for %d tickets", n)
+	}
+}
+
+func closed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+func awaitClosed(t testing.TB, c <-chan struct{}) {
+	t.Helper()
+	select {
+	case <-c:
+	case <-time.After(patience):
+		require.Fail(t, "the channel stayed open")
+	}
+}
+
+// requireFault checks that err is the back end's own, which no caller may take for a busy key.
+func requireFault(t testing.TB, err error, words string) {
+	t.Helper()
+	require.ErrorContains(t, err, words)
+	for _, other := range []error{keyedmutex.ErrLocked, context.DeadlineExceeded, context.Canceled} {
+		require.NotErrorIs(t, err, other)
+	}
+}

@@ -1,0 +1,8 @@
+//go:build !linux
+
+package etcdlock_test
+
+import "syscall"
+
+// dieWithParent has no means here: only a test's clean-up ends its servers.
+func dieWithParent() *syscall.SysProcAttr { return nil }

@@ -1,0 +1,189 @@
+package etcdlock
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"go.etcd.io/etcd/api/v3/mvccpb"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+)
+
+const retryPause = 100 * time.Millisecond
+
+var (
+	errGone   = errors.New("the claim has expired or been deleted in etcd")
+	errClosed = errors.New("the etcd client is closed")
+)
+
+// A store is the requests that we make of etcd. Each is safe to repeat.
+type store struct {
+	client  *clientv3.Client
+	timeout time.Duration
+}
+
+// do repeats request through an outage, for s.timeout. The client would wait
+// for a connection for ever, and does not repeat a write whose answer was lost.
+func (s store) do(ctx context.Context, request func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+	for start := time.Now(); ; {
+		err := request(ctx)
+		switch {
+		case err == nil:
+			return nil
+		case errors.Is(err, errGone), errors.Is(err, rpctypes.ErrLeaseNotFound):
+			return errGone
+		case s.client.Ctx().Err() != nil:
+			return errClosed
+		case ctx.Err() == nil && !passing(err):
+			return fmt.Errorf("%s refused a request: %w", s, err)
+		case !pause(ctx, retryPause):
+			// Not wrapped: our own timeout must not pass for the end of the caller's context.
+			return fmt.Errorf("%s did not answer in %v: %s", s, time.Since(start).Round(time.Millisecond), err.Error())
+		}
+	}
+}
+
+func (s store) String() string { return "etcd at " + strings.Join(s.client.Endpoints(), ", ") }
+
+// passing reports whether err is an outage or an overload, rather than a refusal.
+func passing(err error) bool {
+	code := status.Code(err)
+	if known := (rpctypes.EtcdError{}); errors.As(err, &known) {
+		code = known.Code()
+	}
+	// The server can see a deadline pass just before we do, and has several ways to say so.
+	return code == codes.Unavailable || code == codes.DeadlineExceeded || code == codes.Canceled || code == codes.Unknown ||
+		errors.Is(err, rpctypes.ErrTooManyRequests)
+}
+
+// pause reports whether ctx outlasted d.
+func pause(ctx context.Context, d time.Duration) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
+// seconds rounds d up, to a TTL that etcd takes.
+func seconds(d time.Duration) int64 { return min(int64((d-1)/time.Second)+1, clientv3.MaxLeaseTTL) }
+
+// grant returns a new lease, and a time no later than when it began. If an
+// answer is lost, the lease that it named holds nothing and runs out.
+func (s store) grant(ctx context.Context, seconds int64) (id clientv3.LeaseID, asked time.Time, err error) {
+	err = s.do(ctx, func(ctx context.Context) error {
+		asked = time.Now()
+		granted, err := s.client.Grant(ctx, min(seconds, clientv3.MaxLeaseTTL))
+		if err == nil {
+			id = granted.ID
+		}
+		return err
+	})
+	return id, asked, err
+}
+
+// renew restarts a lease, and returns a time no later than when it did. A
+// deposed leader still answers renewals, and a ticket can be deleted under a
+// lease, so it also reads the ticket, which takes a quorum.
+func (s store) renew(ctx context.Context, id clientv3.LeaseID, name string) (asked time.Time, err error) {
+	err = s.do(ctx, func(ctx context.Context) error {
+		asked = time.Now()
+		if _, err := s.client.KeepAliveOnce(ctx, id); err != nil {
+			return err
+		}
+		found, err := s.client.Get(ctx, name, clientv3.WithCountOnly())
+		if err == nil && found.Count == 0 {
+			return errGone
+		}
+		return err
+	})
+	return asked, err
+}
+
+// revoke ends a lease, and with it the ticket that is on it.
+func (s store) revoke(ctx context.Context, id clientv3.LeaseID) error {
+	err := s.do(ctx, func(ctx context.Context) error {
+		_, err := s.client.Revoke(ctx, id)
+		return err
+	})
+	if errors.Is(err, errGone) {
+		return nil
+	}
+	return err
+}
+
+func (s store) remove(ctx context.Context, name string) error {
+	return s.do(ctx, func(ctx context.Context) error {
+		_, err := s.client.Delete(ctx, name)
+		return err
+	})
+}
+
+func listing(queue string) clientv3.Op {
+	return clientv3.OpGet(queue, clientv3.WithPrefix(), clientv3.WithSort(clientv3.SortByCreateRevision, clientv3.SortAscend))
+}
+
+// list returns a queue's tickets, first come first.
+func (s store) list(ctx context.Context, queue string) (tickets []*mvccpb.KeyValue, err error) {
+	err = s.do(ctx, func(ctx context.Context) error {
+		answer, err := s.client.Do(ctx, listing(queue))
+		if err == nil {
+			tickets = answer.Get().Kvs
+		}
+		return err
+	})
+	return tickets, err
+}
+
+// join puts a ticket at the end of a queue, and lists it. A repeat finds the
+// ticket there and keeps its place.
+func (s store) join(ctx context.Context, queue, name string, r record, id clientv3.LeaseID) (tickets []*mvccpb.KeyValue, err error) {
+	err = s.do(ctx, func(ctx context.Context) error {
+		answer, err := s.client.Txn(ctx).
+			If(clientv3.Compare(clientv3.CreateRevision(name), "=", 0)).
+			Then(clientv3.OpPut(name, r.String(), clientv3.WithLease(id)), listing(queue)).
+			Else(listing(queue)).
+			Commit()
+		if err == nil {
+			tickets = answer.Responses[len(answer.Responses)-1].GetResponseRange().GetKvs()
+		}
+		return err
+	})
+	return tickets, err
+}
+
+// move rewrites a ticket onto another lease, in its old place. It never makes one anew.
+func (s store) move(ctx context.Context, name string, r record, id clientv3.LeaseID) error {
+	return s.do(ctx, func(ctx context.Context) error {
+		answer, err := s.client.Txn(ctx).
+			If(clientv3.Compare(clientv3.CreateRevision(name), ">", 0)).
+			Then(clientv3.OpPut(name, r.String(), clientv3.WithLease(id))).
+			Commit()
+		if err == nil && !answer.Succeeded {
+			return errGone
+		}
+		return err
+	})
+}
+
+// awaitChange returns when a ticket may have changed since revision, or ctx ends.
+func (s store) awaitChange(ctx context.Context, name string, revision int64) {
+	// Watch from now and then read, since etcd serves a watch from the past only every 100 ms.
+	changes := s.client.Watch(clientv3.WithRequireLeader(ctx), name)
+	found, err := s.client.Get(ctx, name, clientv3.WithKeysOnly())
+	if err == nil && (len(found.Kvs) == 0 || found.Kvs[0].ModRevision != revision) {
+		return
+	}
+	if err != nil || len((<-changes).Events) == 0 {
+		pause(ctx, retryPause) // a watch that fails at once must not make the caller spin
+	}
+}
