@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
@@ -36,12 +37,45 @@ func open(t testing.TB, dir string) *filelock.Backend {
 	return b
 }
 
+var k = keyedmutex.Claim{Key: "k"}
+
 func take(t testing.TB, b keyedmutex.Backend, c keyedmutex.Claim) keyedmutex.Lease {
 	t.Helper()
-	l, err := b.Acquire(t.Context(), c)
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = l.Release(context.Background(), keyedmutex.ReleaseOptions{}) })
-	return l
+	return (<-ask(t, b, c)).granted(t)
+}
+
+type answer struct {
+	lease keyedmutex.Lease
+	err   error
+}
+
+func (a answer) granted(t testing.TB) keyedmutex.Lease {
+	t.Helper()
+	require.NoError(t, a.err)
+	t.Cleanup(func() { _ = a.lease.Release(t.Context(), keyedmutex.ReleaseOptions{}) })
+	return a.lease
+}
+
+func ask(t testing.TB, b keyedmutex.Backend, c keyedmutex.Claim) <-chan answer {
+	answers := make(chan answer, 1)
+	go func() {
+		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
+		defer cancel()
+		l, err := b.Acquire(ctx, c)
+		answers <- answer{l, err}
+	}()
+	return answers
+}
+
+// requireFault checks that err is the back end's own, which no caller may take
+// for a busy key, or for the cloud's "not found".
+func requireFault(t testing.TB, err error, words string) {
+	t.Helper()
+	require.ErrorContains(t, err, words)
+	require.ErrorContains(t, err, "[cloudmut: unknown]")
+	for _, other := range []error{keyedmutex.ErrLocked, context.DeadlineExceeded, context.Canceled} {
+		require.NotErrorIs(t, err, other)
+	}
 }
 
 // contents lists everything below dir.

@@ -1,0 +1,175 @@
+package filelock_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cloudmut/cloudmut/keyedmutex"
+	"github.com/cloudmut/cloudmut/keyedmutex/filelock"
+)
+
+var (
+	tryK = keyedmutex.Claim{Key: "k", Try: true}
+	bare = []string{"format", "guard"}
+)
+
+func TestBadInputIsNamed(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "file")
+	require.NoError(t, os.WriteFile(file, nil, 0o600))
+	newErr := func(_ *filelock.Backend, err error) error { return err }
+	for want, err := range map[string]error{
+		"dir is empty":    newErr(filelock.New("", filelock.Options{})),
+		file:              newErr(filelock.New(file, filelock.Options{})),
+		"not made by New": (<-ask(t, &filelock.Backend{}, k)).err,
+		"Key is empty":    (<-ask(t, open(t, t.TempDir()), keyedmutex.Claim{})).err,
+	} {
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestNoKeyReachesOutsideTheDirectory(t *testing.T) {
+	root := t.TempDir()
+	b := open(t, filepath.Join(root, "a", "b"))
+	for _, key := range []string{"..", "../../x", filepath.Join(root, "x"), "guard", "format", strings.Repeat("é", 5<<10)} {
+		take(t, b, keyedmutex.Claim{Key: key, Holder: key})
+	}
+	for _, name := range contents(t, root) {
+		assert.Regexp(t, `^a(/b(/(format|guard|[0-9a-f]{64}(/[0-9a-f-]{36})?))?)?$`, name)
+	}
+}
+
+func TestFilesDoNotPileUp(t *testing.T) {
+	for name, tc := range map[string]struct {
+		cooldown time.Duration
+		then     func(t *testing.T, b *filelock.Backend, dir string)
+	}{
+		"a release removes its own": {0, func(*testing.T, *filelock.Backend, string) {}},
+		"a claim of any key sweeps spent cool-downs": {time.Minute, func(t *testing.T, b *filelock.Backend, _ string) {
+			require.NoError(t, take(t, b, k).Release(t.Context(), keyedmutex.ReleaseOptions{}))
+		}},
+		"New sweeps them, and the dead": {time.Minute, func(t *testing.T, _ *filelock.Backend, dir string) {
+			plant(t, dir, "\n"+`{"state":"held"}`)
+			open(t, dir)
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				dir := t.TempDir()
+				b := open(t, dir)
+				for i := range 50 {
+					l := take(t, b, keyedmutex.Claim{Key: fmt.Sprint(i)})
+					require.NoError(t, l.Release(t.Context(), keyedmutex.ReleaseOptions{Cooldown: tc.cooldown}))
+				}
+				time.Sleep(tc.cooldown)
+				tc.then(t, b, dir)
+				assert.Equal(t, bare, contents(t, dir))
+			})
+		})
+	}
+}
+
+func TestOthersFilesAreIgnoredAndKept(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range []string{"empty", queueOfK} {
+		require.NoError(t, os.Mkdir(filepath.Join(dir, name), 0o700))
+	}
+	require.NoError(t, os.WriteFile(filepath.Join(dir, queueOfK, ".DS_Store"), nil, 0o600))
+	require.NoError(t, take(t, open(t, dir), tryK).Release(t.Context(), keyedmutex.ReleaseOptions{}))
+	assert.Equal(t, []string{queueOfK, queueOfK + "/.DS_Store", "empty", "format", "guard"}, contents(t, dir))
+}
+
+func TestDroppedLeaseGoesOnHolding(t *testing.T) {
+	dir, err := os.MkdirTemp("", "filelock") // Windows cannot remove it while this process lives
+	require.NoError(t, err)
+	defer os.RemoveAll(dir)
+	_, err = open(t, dir).Acquire(t.Context(), k)
+	require.NoError(t, err)
+	for range 5 {
+		runtime.GC()
+		time.Sleep(10 * time.Millisecond) // for the finalizers
+	}
+	assert.ErrorIs(t, (<-ask(t, open(t, dir), tryK)).err, keyedmutex.ErrLocked)
+}
+
+func TestRelativeDirectoryStaysWhereItWas(t *testing.T) {
+	home := t.TempDir()
+	t.Chdir(home)
+	b := open(t, "locks")
+	t.Chdir(t.TempDir())
+	take(t, b, k)
+	assert.ErrorIs(t, (<-ask(t, open(t, filepath.Join(home, "locks")), tryK)).err, keyedmutex.ErrLocked)
+}
+
+func TestEndedWaitNamesTheHolderAndTheCause(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := open(t, t.TempDir())
+		take(t, b, keyedmutex.Claim{Key: "k", Holder: "script a"})
+		cause := errors.New("the apply timed out")
+		ctx, cancel := context.WithTimeoutCause(t.Context(), 3*time.Second, cause)
+		defer cancel()
+		_, err := b.Acquire(ctx, k)
+		assert.ErrorIs(t, err, context.DeadlineExceeded)
+		assert.ErrorIs(t, err, cause)
+		assert.ErrorContains(t, err, `held by "script a", after waiting 3s`)
+		assert.ErrorContains(t, err, fmt.Sprintf("process %d", os.Getpid()))
+	})
+}
+
+func TestWaiterNoticesAReleaseWithinOnePoll(t *testing.T) {
+	for held, within := range map[time.Duration]time.Duration{
+		3500 * time.Microsecond: time.Millisecond,
+		80 * time.Millisecond:   10 * time.Millisecond,
+		5555 * time.Millisecond: 20 * time.Millisecond,
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			b := open(t, t.TempDir())
+			l := take(t, b, k)
+			next := ask(t, b, k)
+			time.Sleep(held)
+			released := time.Now()
+			require.NoError(t, l.Release(t.Context(), keyedmutex.ReleaseOptions{}))
+			(<-next).granted(t)
+			assert.LessOrEqual(t, time.Since(released), within, "after a hold of %v", held)
+		})
+	}
+}
+
+func TestLongestCooldownDoesNotOverflow(t *testing.T) {
+	b := open(t, t.TempDir())
+	require.NoError(t, take(t, b, k).Release(t.Context(), keyedmutex.ReleaseOptions{Cooldown: math.MaxInt64}))
+	assert.ErrorIs(t, (<-ask(t, b, tryK)).err, keyedmutex.ErrLocked)
+}
+
+func TestProcessSuspendedWithTheGuardHangsNoCall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		b := open(t, dir)
+		held := take(t, b, k)
+		guard := lockFile(t, filepath.Join(dir, "guard"))
+
+		_, err := filelock.New(dir, filelock.Options{})
+		requireFault(t, err, "guard has been locked for 10s")
+		requireFault(t, (<-ask(t, b, tryK)).err, "suspended")
+		ctx, cancel := context.WithTimeout(t.Context(), 15*time.Second)
+		defer cancel()
+		_, err = b.Acquire(ctx, k)
+		assert.ErrorIs(t, err, context.DeadlineExceeded)
+		assert.ErrorContains(t, err, "waiting for "+guard.Path())
+		assert.NoError(t, held.Release(t.Context(), keyedmutex.ReleaseOptions{}))
+
+		require.NoError(t, guard.Unlock())
+		take(t, b, tryK)
+	})
+}
