@@ -9,7 +9,7 @@ import (
 type meaning struct {
 	kind   Kind
 	ground ground // what its message may make of it; 0: the code decides
-	source string // the table or the family, for Reason; "" if the code is unknown
+	source string // the vendor that lists it, or its words that a family knows; "" if it is unknown
 	listed bool   // in a vendor's table, and not only like the codes that are
 }
 
@@ -53,7 +53,7 @@ var codeTable = sync.OnceValue(func() map[string]meaning {
 	for _, vendor := range vendors {
 		for _, group := range vendor.groups {
 			m := group.meaning
-			m.source, m.listed = vendor.name+" table", true
+			m.source, m.listed = vendor.name, true
 			for code := range strings.FieldsSeq(group.codes) {
 				table[string(appendKey(nil, code))] = m
 			}
@@ -64,12 +64,8 @@ var codeTable = sync.OnceValue(func() map[string]meaning {
 
 var familyIndex = sync.OnceValue(func() *index[meaning] {
 	var x index[meaning]
-	for _, family := range families {
-		for _, source := range family.patterns {
-			m := family.meaning
-			m.source = `family "` + source + `"`
-			x.add(&m, source)
-		}
+	for i := range families {
+		x.add(&families[i].meaning, families[i].patterns...)
 	}
 	return &x
 })
@@ -84,17 +80,20 @@ func meaningOf(code string) meaning {
 	if m, ok := codeTable()[string(appendKey(key[:0], code))]; ok {
 		return m
 	}
+	return meaningByFamily(stem(code))
+}
+
+func meaningByFamily(code string) (m meaning) {
 	var buf [16]token
 	var best *pattern[meaning]
-	familyIndex().find(wordsOfCode(buf[:0], stem(code)), func(p *pattern[meaning], _ int) {
+	words := wordsOfCode(buf[:0], code)
+	familyIndex().find(words, func(p *pattern[meaning], start, end int) {
 		if best == nil || p.rank < best.rank {
-			best = p
+			best, m = p, *p.group
+			m.source = span(code, words[start:end])
 		}
 	})
-	if best == nil {
-		return meaning{}
-	}
-	return *best.group
+	return m
 }
 
 // bareCode drops the namespace that EC2 and CloudTrail put before a code.
@@ -128,7 +127,7 @@ func wordsOfCode(words []token, code string) []token {
 			continue
 		}
 		if i > start {
-			words, before = append(words, token{word: lower[start:i], before: before}), 0
+			words, before = append(words, token{word: lower[start:i], at: int32(start), before: before}), 0
 		}
 		if start = i; separator {
 			start++

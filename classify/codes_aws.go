@@ -34,8 +34,9 @@ var awsCodes = []codeGroup{
 		ClusterContainsServices ClusterContainsTasks ClusterContainsCapacityProvider InsufficientDeliveryPolicy
 		InvalidSmsRoleAccessPolicy InvalidSmsRoleTrustRelationship InvalidCloudWatchLogsRoleArn
 		InvalidCloudWatchLogsLogGroupArn ResourcePropagationDelay ResourceAssociated PlatformVersionStillReferenced
-		AssociatedEndpointGroupFound AssociatedListenerFound AssociatedInstances InvalidRole InvalidOptionGroupState
-		InvalidDBSubnetGroupState InvalidCacheParameterGroupState ServiceLinkedRoleNotFound`},
+		AssociatedEndpointGroupFound AssociatedListenerFound AssociatedInstances InvalidRole
+		ServiceLinkedRoleNotFound`},
+	{suggests(Propagating), `InvalidOptionGroupState InvalidDBSubnetGroupState InvalidCacheParameterGroupState`},
 	{decides(Outdated), `
 		ConditionalCheckFailed OptimisticLock WAFOptimisticLock WAFStaleData InvalidIfMatchVersion StaleRequest StaleTag
 		VersionConflict VersionMismatch InvalidPolicyRevisionId RevisionNotCurrent ParentCommitIdOutdated UpdateOutOfSync

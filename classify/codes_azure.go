@@ -9,7 +9,7 @@ var azureCodes = []codeGroup{
 		ResourceGroupBeingDeleted StorageAccountOperationInProgress StorageAccountBeingCreated StorageAccountIsNotProvisioned
 		ServiceBusy ServerIsBusy ServiceLocked ManagementApiRequestInProgress ConflictingServerOperation ConflictingDatabaseOperation
 		ConflictingRequest ElasticPoolBusy FailoverGroupBusy ContainerBeingDeleted ShareBeingDeleted QueueBeingDeleted
-		TableBeingDeleted ObjectIsBeingDeleted ObjectIsBeingRecovered AttachDiskWhileBeingDetached LeaseAlreadyPresent
+		TableBeingDeleted ObjectIsBeingDeleted ObjectIsBeingRecovered AttachDiskWhileBeingDetached LeaseAlreadyPresent LeaseIdMissing
 		PendingCopyOperation OperationNotAllowedDueToPendingOperation AccountProvisioningStateInvalid
 		ConcurrentFederatedIdentityCredentialsWritesForSingleManagedIdentity Directory_ConcurrencyViolation
 		VirtualNetworkGatewayBusy FirewallPolicyUpdateNotAllowedWhenUpdatingOrDeleting AKSOperationPreempted
@@ -27,14 +27,15 @@ var azureCodes = []codeGroup{
 		InUseNetworkSecurityGroupCannotBeDeleted InUseRouteTableCannotBeDeleted NicInUse NicReservedForAnotherVm
 		PublicIPAddressCannotBeDeleted PublicIPAddressInUse CannotDeleteResource RoleDefinitionHasAssignments
 		CannotDeleteLoadBalancerWithPrivateLinkService FailedIdentityOperation`},
-	{decides(Outdated), `PreconditionFailedEtagMismatch EtagMismatch UpdateConditionNotSatisfied TargetConditionNotMet SourceConditionNotMet`},
+	{decides(Outdated), `PreconditionFailedEtagMismatch UpdateConditionNotSatisfied TargetConditionNotMet SourceConditionNotMet`},
+	{suggests(Outdated), `EtagMismatch`},
 	{decides(NotFound), `
 		ResourceGroupNotFound ParentResourceNotFound BlobNotFound ContainerNotFound SecretNotFound Request_ResourceNotFound`},
 	{decides(Exists), `
 		RoleAssignmentExists StorageAccountAlreadyTaken StorageAccountAlreadyExists StorageAccountInAnotherResourceGroup
 		VaultAlreadyExists DnsRecordInUse InvalidResourceLocation InvalidResourceGroupLocation ObjectIsDeletedButRecoverable
 		RoleDefinitionWithSameNameExists ObjectConflict Request_MultipleObjectsWithSameKeyValue FlagMustBeSetForRestore
-		CustomDomainInUse NameNotAvailable NameUnavailable AlreadyInUse`},
+		CustomDomainInUse NameNotAvailable NameUnavailable AlreadyInUse PrivateIPAddressInUse`},
 	{decides(Denied), `
 		AuthorizationFailed AuthorizationFailure AuthorizationPermissionMismatch LinkedAuthorizationFailed
 		LinkedAccessCheckFailed InvalidAuthenticationToken InvalidAuthenticationTokenTenant InvalidAuthenticationInfo
@@ -44,7 +45,7 @@ var azureCodes = []codeGroup{
 	{decides(Quota), `
 		AllocationFailed ZonalAllocationFailed SkuNotAvailable SubnetIsFull InsufficientSubnetSize PublicIPCountLimitReached
 		DeploymentQuotaExceeded ResourceQuotaExceeded RoleAssignmentLimitExceeded InsufficientQuota InsufficientVCPUQuota
-		SubscriptionIsOverQuotaForSku AKSCapacityHeavyUsage RegionDoesNotAllowProvisioning`},
+		SubscriptionIsOverQuotaForSku AKSCapacityHeavyUsage RegionDoesNotAllowProvisioning ProvisioningDisabled`},
 	{decides(Invalid), `
 		ScopeLocked RequestDisallowedByPolicy RequestDisallowedByAzure MissingSubscriptionRegistration SubscriptionNotRegistered
 		MissingRegistrationForLocation NoRegisteredProviderFound InvalidResourceType InvalidResourceNamespace
@@ -53,7 +54,7 @@ var azureCodes = []codeGroup{
 		ReservedResourceName PrivateIPAddressInReservedRange PrivateIPAddressNotInSubnet SubnetsNotInSameVnet
 		NetcfgInvalidSubnet NetcfgSubnetRangesOverlap VnetAddressSpacesOverlap SecurityRuleConflict PlatformImageNotFound
 		InaccessibleImage DeploymentNameLengthLimitExceeded DeploymentJobSizeExceeded JobSizeExceeded AccountPropertyCannotBeSet
-		MarketplacePurchaseEligibilityFailed RoleAssignmentUpdateNotPermitted InvalidResourceReference LeaseIdMissing
+		MarketplacePurchaseEligibilityFailed RoleAssignmentUpdateNotPermitted InvalidResourceReference
 		InvalidTemplateCircularDependency PrincipalTypeNotSupported NoHttpResourceFound BlobImmutableDueToPolicy`},
 	{suggests(Invalid), `InvalidTemplate InvalidTemplateDeployment InvalidRequestContent InvalidRequestFormat Request_BadRequest`},
 	{envelope, `

@@ -27,7 +27,7 @@ var commonCodes = []codeGroup{
 // Internal for any error of their own, so those defer to their messages.
 var grpcCodes = []codeGroup{
 	{suggests(Transient), `Unavailable Internal DeadlineExceeded`},
-	{suggests(Throttled), `ResourceExhausted`},
+	{meaning{kind: Throttled, ground: onThrottled | onExhausted}, `ResourceExhausted`},
 	{suggests(Outdated), `Aborted`},
 	{suggests(Denied), `PermissionDenied`},
 	{decides(Denied), `Unauthenticated`},

@@ -6,9 +6,10 @@ import "time"
 type facts struct {
 	codes      []string // outermost first
 	status     int
-	mentioned  int // a status that the message speaks of, which may be another request's
+	mentioned  int    // a status that the message speaks of, which may be another request's
+	operation  string // AWS's name for the call
 	message    string
-	phrases    []*pattern[phraseGroup] // found in the message
+	phrases    []heard // in the message
 	requestID  string
 	retryAfter time.Duration
 	fault      *fault
@@ -17,6 +18,12 @@ type facts struct {
 	repeated    bool // the SDK made several attempts, and only the last is known
 	credentials bool // what failed was getting the credentials, not the request itself
 	catchAll500 bool // the service answers 500 to mistakes too, as Consul and Vault do
+}
+
+// heard is a phrase of the tables, in the words that a message has for it.
+type heard struct {
+	*pattern[phraseGroup]
+	words string
 }
 
 // addCode adds a code, unless it repeats the last one.

@@ -25,7 +25,7 @@ var families = []struct {
 		"being created|updated|deleted|modified|provisioned|detached|attached|moved|restored|upgraded|processed|migrated",
 		"concurrent ... operation|operations|update|updates|updating|modification|request|requests|write|writes|access",
 		"pending operation|operations", "operation pending|ongoing", "ongoing", "transitioning", "not ready", "not in succeeded",
-		"is updating|deleting|creating|provisioning", "not provisioned",
+		"is updating|deleting|creating|provisioning", "<any> updating|deleting $", "not provisioned",
 	}},
 	{decides(Outdated), []string{"etag|fingerprint|revision mismatch|conflict", "optimistic", "stale", "outdated", "out of sync"}},
 	{suggests(Exists), []string{
@@ -49,7 +49,7 @@ var families = []struct {
 	{suggests(Invalid), []string{
 		"invalid|malformed|unsupported|illegal|incompatible|validation|missing|required|mismatch|mismatching|disallowed|immutable|incorrect",
 		"not supported|allowed|valid|permitted|enabled|registered|specified|compatible|verified", "bad request|parameter|argument", "cannot",
-		"overlap|overlaps|overlapping", "out of range|bounds", "must", "does not support|match",
+		"overlap|overlaps|overlapping", "overconstrained", "out of range|bounds", "must", "does not support|match",
 	}},
 	{suggests(Transient), []string{
 		"internal ... error|failure|server|service", "internal $", "service|server|temporarily unavailable", "timeout $", "timed out",

@@ -24,8 +24,10 @@ const (
 	onDenied      ground = 1 << Denied
 	onQuota       ground = 1 << Quota
 	onInvalid     ground = 1 << Invalid
-	onConflict    ground = 1 << 30
-	onValidation  ground = 1 << 31
+	onExhausted   ground = 1 << 28 // gRPC's one code for rate limits, quotas and stock-outs
+	onCatchAll    ground = 1 << 29 // a 500 from a service that answers mistakes with it too
+	onConflict    ground = 1 << 30 // the resource's state is to blame, and may or may not pass
+	onValidation  ground = 1 << 31 // a refusal that may be about an absent resource
 )
 
 // A finding is a kind, with the evidence for it.
@@ -43,7 +45,7 @@ func (f *facts) judge() Verdict {
 	if f.faultDecides(found) {
 		found.kind, found.reason = f.fault.kind, f.fault.reason
 	}
-	if f.credentials && (found.kind.settlesExistence() || found.kind == Invalid && f.fault == nil || found.kind == Unknown && f.fault == nil) {
+	if f.credentials && (found.kind.settlesExistence() || f.fault == nil && (found.kind == Invalid || found.kind == Unknown)) {
 		found.kind, found.reason = Denied, "no credentials could be had"
 	}
 	if found.reason == "" {
@@ -64,8 +66,12 @@ func (f *facts) byCode() (best finding, broke bool) {
 			best = finding{meaning: m, code: code}
 		}
 	}
-	if best.kind != Unknown {
-		best.reason = "code " + best.code + " (" + best.source + ")"
+	switch {
+	case best.kind == Unknown:
+	case best.listed:
+		best.reason = "code " + best.code + " is in the " + best.source + " table"
+	default:
+		best.reason = "code " + best.code + " is of the family " + best.source
 	}
 	return best, broke
 }
@@ -83,7 +89,7 @@ func outranks(inner, outer meaning) bool {
 	case outer.kind.settlesExistence():
 		return inner.kind != Invalid || inner.firm() || outer.kind == NotFound && inner.listed
 	}
-	return inner.firm() || !outer.firm() && (inner.kind != Invalid || outer.kind == Invalid || outer.kind == Transient)
+	return inner.firm() || !outer.firm() && (inner.kind != Invalid || outer.kind == Invalid || outer.kind == Transient || outer.kind == Outdated)
 }
 
 // byStatus lets the status speak where the codes have said little or nothing.
@@ -95,13 +101,14 @@ func (f *facts) byStatus(found finding) finding {
 	m := meaningOfStatus(status)
 	switch {
 	case found.kind == Invalid && (f.status == http.StatusTooManyRequests || f.status == http.StatusUnauthorized):
+	case found.kind == Transient && !found.listed && isClientStatus(status): // only a guess from its name
 	case found.kind != Unknown:
 		return found
 	case found.ground == onConflict && (m.kind == Unknown || m.kind == Invalid || m.kind == NotFound):
 		return found
 	}
 	if f.catchAll500 && status == http.StatusInternalServerError {
-		m.ground |= onNothing
+		m.ground |= onCatchAll
 	}
 	found.kind, found.ground = m.kind, m.ground
 	if m.kind != Unknown {
@@ -111,16 +118,35 @@ func (f *facts) byStatus(found finding) finding {
 }
 
 func (f *facts) byMessage(found finding) finding {
-	var best *pattern[phraseGroup]
-	for _, p := range f.phrases {
-		if p.group.on&found.ground != 0 && (best == nil || p.rank < best.rank) {
-			best = p
+	ground := f.groundOf(found)
+	var best heard
+	for _, h := range f.phrases {
+		if h.group.on&ground != 0 && (best.pattern == nil || h.rank < best.rank) {
+			best = h
 		}
 	}
-	if best != nil && best.group.kind != found.kind {
-		found.kind, found.reason = best.group.kind, `message "`+best.source+`"`
+	switch {
+	case best.pattern == nil || best.group.kind == found.kind:
+	case best.group.kind == Quota && found.kind == Throttled && f.retryAfter > 0:
+		// A quota that comes back in a given time is a rate.
+	default:
+		found.kind, found.reason = best.group.kind, `message says "`+tidy(best.words)+`"`
 	}
 	return found
+}
+
+// groundOf lets the operation's name say whose absence a message can tell of. A
+// read or a delete names only the resource; a create names those that it needs.
+func (f *facts) groundOf(found finding) ground {
+	switch firstWord(f.operation) {
+	case "Get", "Describe", "Delete", "Deregister":
+		if found.ground&onInvalid != 0 {
+			return found.ground | onValidation
+		}
+	case "Create", "Run", "Register", "Attach", "Associate":
+		return found.ground &^ onValidation
+	}
+	return found.ground
 }
 
 // faultDecides reports whether a failure below HTTP outranks what else was found.
@@ -134,7 +160,7 @@ func (f *facts) faultDecides(found finding) bool {
 	case f.status >= 400:
 		return false
 	case f.fault.undecided:
-		return found.kind == Unknown || len(f.codes) == 0
+		return found.kind == Unknown || len(f.codes) == 0 && found.kind != Transient
 	}
 	return found.kind == Unknown || !found.listed || found.ground == onNothing || found.kind == Transient && !found.firm()
 }
@@ -143,7 +169,7 @@ func (f *facts) ambiguous(kind Kind, broke bool) bool {
 	switch {
 	case f.repeated:
 		return true
-	case f.unsent || f.credentials || f.neverConnected():
+	case f.unsent || f.credentials && kind == Denied || f.neverConnected():
 		return false
 	case f.fault != nil && f.fault.undecided:
 		return true

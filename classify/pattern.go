@@ -13,11 +13,10 @@ import (
 //	:      a colon
 //	<x>    a token of one of the classes
 type pattern[G any] struct {
-	source string
-	steps  []step
-	lead   int // tokens that it matches before its first word
-	rank   int // its place in its table; the lowest wins
-	group  *G
+	steps []step
+	lead  int // tokens that it matches before its first word
+	rank  int // its place in its table; the lowest wins
+	group *G
 }
 
 const maxGap = 8
@@ -50,7 +49,7 @@ func (x *index[G]) add(group *G, sources ...string) {
 		x.byWord = map[string][]*pattern[G]{}
 	}
 	for _, source := range sources {
-		p := &pattern[G]{source: source, rank: x.size, group: group}
+		p := &pattern[G]{rank: x.size, group: group}
 		x.size++
 		for field := range strings.FieldsSeq(source) {
 			p.steps = append(p.steps, parseStep(field))
@@ -84,54 +83,64 @@ func parseStep(field string) step {
 	return step{words: strings.Split(field, "|")}
 }
 
-// find calls found for each match, with the token at which it starts. The last
-// token only closes the text.
-func (x *index[G]) find(tokens []token, found func(p *pattern[G], at int)) {
+// find calls found for each match, which is tokens[start:end]. The last token
+// only closes the text.
+func (x *index[G]) find(tokens []token, found func(p *pattern[G], start, end int)) {
 	for i := range len(tokens) - 1 {
 		if tokens[i].name {
 			continue
 		}
 		for _, p := range x.byWord[tokens[i].word] {
-			if i >= p.lead && match(p.steps, tokens[i-p.lead:], true) {
-				found(p, i-p.lead)
+			if i < p.lead {
+				continue
+			}
+			if rest := match(p.steps, tokens[i-p.lead:], true); rest > 0 {
+				found(p, i-p.lead, len(tokens)-rest)
 			}
 		}
 	}
 }
 
-func match(steps []step, tokens []token, first bool) bool {
+// match returns how many tokens are left after the steps, or 0 if they do not match.
+func match(steps []step, tokens []token, first bool) (rest int) {
 	for n := range steps {
 		s, t := &steps[n], &tokens[0]
 		switch {
 		case s.edge != 0:
 			if !t.before.has(s.edge) {
-				return false
+				return 0
 			}
 			continue
 		case len(tokens) == 1, !first && t.before.has(markStop):
-			return false
+			return 0
 		case s.gap:
 			return matchAfterGap(steps[n+1:], tokens)
 		case s.class != nil:
 			if !s.class(*t) {
-				return false
+				return 0
 			}
 		case t.name || !slices.Contains(s.words, t.word):
-			return false
+			return 0
 		}
 		tokens, first = tokens[1:], false
 	}
-	return true
+	return len(tokens)
 }
 
-func matchAfterGap(steps []step, tokens []token) bool {
+func matchAfterGap(steps []step, tokens []token) (rest int) {
 	for i := range min(maxGap+1, len(tokens)) {
-		if match(steps, tokens[i:], false) {
-			return true
+		if rest = match(steps, tokens[i:], false); rest > 0 {
+			return rest
 		}
 		if t := tokens[i]; t.before.has(markStop) || !t.name && (t.word == "no" || t.word == "not") {
 			break
 		}
 	}
-	return false
+	return 0
+}
+
+// span returns the part of text from the first of tokens to the last.
+func span(text string, tokens []token) string {
+	last := tokens[len(tokens)-1]
+	return text[tokens[0].at : int(last.at)+len(last.word)]
 }

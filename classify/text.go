@@ -13,13 +13,14 @@ type reader struct {
 	facts         // of the failure being read
 	done  []facts // those before it
 
-	start   int  // the token at which the failure starts
-	body    int  // and the one at which the SDK's or the service's words do; wrappers wrote the rest
-	certain bool // a code or a status has been read from an SDK's own format
-	closed  bool // so has the request ID with which aws-sdk-go ends an error
-	form    form
-	single  bool // the text is one service's message, and no list of failures
-	bullets bool // it is a list, with "*" before each failure
+	start     int  // the token at which the failure starts
+	body      int  // and the one at which the SDK's or the service's words do; wrappers wrote the rest
+	firstCode int  // the token of its first code
+	certain   bool // a code or a status has been read from an SDK's own format
+	closed    bool // so has the request ID with which aws-sdk-go ends an error
+	form      form
+	single    bool // the text is one service's message, and no list of failures
+	bullets   bool // it is a list, with "*" before each failure
 }
 
 var tokenPool = sync.Pool{New: func() any { return new([]token) }}
@@ -28,6 +29,9 @@ func (r *reader) run(text string) {
 	buf := tokenPool.Get().(*[]token)
 	r.text, r.tokens = text, lex((*buf)[:0], text)
 	for i := range len(r.tokens) - 1 {
+		if len(r.codes) == 0 {
+			r.firstCode = i
+		}
 		r.readForm(i)
 		r.readField(i)
 		r.readLooseCode(i)
@@ -59,7 +63,7 @@ func (f *facts) readMessage(message string) {
 		return
 	}
 	typed := f.fault
-	r := reader{facts: *f, single: true, certain: f.status != 0 || len(f.codes) > 0}
+	r := reader{facts: *f, firstCode: -1, single: true, certain: f.status != 0 || len(f.codes) > 0}
 	r.run(clip(message))
 	*f = r.facts
 	if typed != nil {
@@ -72,17 +76,18 @@ func (r *reader) finish(end int) {
 	r.message = r.text[r.offset(r.start):r.offset(end)]
 	tokens := r.tokens[r.start : end+1]
 	var fault *pattern[phraseGroup]
-	phraseIndex().find(tokens, func(p *pattern[phraseGroup], at int) {
+	phraseIndex().find(tokens, func(p *pattern[phraseGroup], at, end int) {
 		switch g := p.group; {
 		case g.credentials:
-			r.credentials = r.credentials || !r.certain || r.start+at <= r.body && !r.single
+			r.credentials = r.credentials || len(r.codes) == 0 || r.start+at <= r.firstCode
 		case g.fault != nil:
 			inBody := r.start+at >= r.body || g.fault == contextEnded
 			if inBody && (fault == nil || p.rank < fault.rank) {
 				fault = p
 			}
-		case r.start+at >= r.body && !isDenial(tokens, at, g.kind) && !slices.Contains(r.phrases, p):
-			r.phrases = append(r.phrases, p)
+		case r.start+at >= r.body && !isDenial(tokens, at, g.kind) &&
+			!slices.ContainsFunc(r.phrases, func(h heard) bool { return h.pattern == p }):
+			r.phrases = append(r.phrases, heard{p, span(r.text, tokens[at:end])})
 		}
 	})
 	if fault != nil {

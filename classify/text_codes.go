@@ -17,6 +17,10 @@ func (r *reader) readLooseCode(i int) {
 		}
 		return
 	}
+	if r.isCancellationReason(i) {
+		r.addCode(code)
+		return
+	}
 	enclosed := t.before.has(markParen|markBracket) && after.has(markClose)
 	if !enclosed && !after.has(markColon|markEdge) || !isCodeShaped(code, false) {
 		return
@@ -36,6 +40,12 @@ func (r *reader) readLooseCode(i int) {
 	}
 }
 
+// isCancellationReason recognises DynamoDB's "[None, ConditionalCheckFailed]".
+func (r *reader) isCancellationReason(i int) bool {
+	return len(r.codes) > 0 && stem(r.codes[0]) == "TransactionCanceled" && r.tokens[i].before.has(markBracket|markComma) &&
+		r.after(i).has(markClose|markComma) && meaningOf(r.raw(i)).known()
+}
+
 // followsRequestID recognises aws-sdk-go-v2's "RequestID: 1f, NoSuchEntity: …".
 func (r *reader) followsRequestID(i int) bool {
 	return r.word(i) != "hostid" && (oneOf(r.word(i-1), "requestid", "hostid") || oneOf(r.word(i-2), "requestid", "hostid"))
@@ -48,7 +58,8 @@ func (r *reader) isLooseCode(i int, m meaning) bool {
 		i > 0 && r.word(i-1) != "" && (isDigit(r.word(i - 1)[0]) && len(r.word(i-1)) <= 3 || oneOf(r.word(i-1), "*", "error", "failed"))
 	switch {
 	case !r.after(i).has(markColon): // the text's last word
-		return opensClause && len(r.codes) == 0 && !r.certain && (m.listed && (hasHump(code) || i == 0) || thrown)
+		afterKey := oneOf(r.word(i-1), "error", "err") || strings.HasSuffix(r.word(i-1), "code")
+		return opensClause && len(r.codes) == 0 && (afterKey && m.known() && hasHump(code) || !r.certain && (m.listed && (hasHump(code) || i == 0) || thrown))
 	case r.closed:
 		return m.known() && hasHump(code) || m.listed || thrown
 	case len(r.codes) > 0 && r.isAnswered(): // inside a message
@@ -125,12 +136,16 @@ func isFieldName(word string) bool {
 		oneOf(word, "rawerror", "innererror", "additionalinfo")
 }
 
-// startsWithVerb recognises the name of a function, such as CheckBucketExists.
-func startsWithVerb(code string) bool {
-	end := 1
-	for end < len(code) && isLower(code[end]) {
+func firstWord(name string) string {
+	end := min(1, len(name))
+	for end < len(name) && isLower(name[end]) {
 		end++
 	}
-	return oneOf(code[:end], "Get", "List", "Describe", "Read", "Find", "Check", "Is", "Has", "Wait", "Ensure",
+	return name[:end]
+}
+
+// startsWithVerb recognises the name of a function, such as CheckBucketExists.
+func startsWithVerb(code string) bool {
+	return oneOf(firstWord(code), "Get", "List", "Describe", "Read", "Find", "Check", "Is", "Has", "Wait", "Ensure",
 		"Handle", "Ignore", "Verify", "Test", "Create", "Put", "Remove", "Retry", "Validate")
 }

@@ -33,7 +33,7 @@ func (r *reader) readField(i int) {
 		r.readStatus(i+1, !r.certain)
 	case "code", "errorcode", "error_code", "handlererrorcode", "__type", "errortype":
 		r.readCodeField(i, assigned)
-	case "status", "error", "reason":
+	case "status", "error", "reason", "oauth2":
 		if !r.readStatus(i+1, key.word == "status" && assigned || !r.certain) && (assigned || r.word(i-1) == "api") {
 			r.readLikelyCode(i)
 		}

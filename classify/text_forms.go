@@ -21,7 +21,14 @@ func (r *reader) readForm(i int) {
 		if next == "error" && r.after(i) == 0 && r.after(i+1) == 0 {
 			nested := r.form == formAWS && !r.certain && r.tokens[i].before.has(markComma)
 			r.open(i, formAWS)
-			r.credentials = r.credentials || nested
+			if nested {
+				r.credentials, r.unsent = true, true
+			}
+			r.readOperation(i + 2)
+		}
+	case "calling": // the AWS CLI's "when calling the DeleteStack operation"
+		if next == "the" && r.word(i+3) == "operation" {
+			r.operation = r.raw(i + 2)
 		}
 	case "http", "https": // https response error StatusCode: 400, …
 		if next == "response" && r.word(i+2) == "error" {
@@ -59,6 +66,15 @@ func (r *reader) readForm(i int) {
 	case "errors": // go-multierror's "2 errors occurred:", Vault's "Code: 500. Errors:"
 		r.bullets = r.bullets || next == "occurred" && !r.single && !r.certain
 		r.catchAll500 = r.catchAll500 || r.word(i-2) == "code" && r.word(i-1) == "500"
+	case "occurred": // the AWS CLI's "An error occurred (404)"
+		if r.after(i) == markParen && statusIn(next) != 0 {
+			r.open(i, formOther)
+			r.readStatus(i+1, true)
+		}
+	case "invalid": // Kubernetes' `Pod "name" is invalid: …`, whose causes read like codes
+		if r.word(i-1) == "is" && i > 1 && r.tokens[i-2].name && r.after(i).has(markColon) && len(r.codes) == 0 {
+			r.addCertainCode("Invalid")
+		}
 	case "*":
 		r.bullet(i)
 	case "attempts": // exceeded maximum number of attempts, 3, …
@@ -74,11 +90,27 @@ func (r *reader) readForm(i int) {
 // open starts an SDK's error at token i. If one has been read already, this is
 // another beside it, unless the first is gRPC's, which often carries one.
 func (r *reader) open(i int, f form) {
-	if r.certain && !r.single && (r.form != formGRPC || f == formGRPC && r.isAnswered() || r.isDecided()) && r.isAnswered() {
+	found, _ := r.byCode()
+	switch {
+	case r.single || !r.isAnswered():
+	case r.form == formNone && !found.listed: // a wrapper has told the status
+		r.certain = false
+	case r.form == formGRPC && f != formGRPC && !found.firm():
+	case r.certain || r.form == formNone && r.closed:
 		r.next(i)
 	}
 	r.begin(i)
 	r.form = f
+}
+
+// readOperation reads "Elastic Load Balancing v2: DescribeListeners" at token i.
+func (r *reader) readOperation(i int) {
+	for end := min(i+maxGap, len(r.tokens)-1); i < end; i++ {
+		if r.tokens[i].before.has(markColon) {
+			r.operation = r.raw(i)
+			return
+		}
+	}
 }
 
 // openRequest starts a transport's error. After a server's fault, it is the cause that the server gives.
@@ -104,9 +136,4 @@ func (r *reader) bullet(i int) {
 func (r *reader) isAnswered() bool {
 	found, _ := r.byCode()
 	return r.status >= 400 || found.kind != Unknown
-}
-
-func (r *reader) isDecided() bool {
-	found, _ := r.byCode()
-	return found.firm()
 }

@@ -23,7 +23,9 @@ func (c *chain) readTyped(err error) (next error, whole bool) {
 	switch e := err.(type) { //nolint:errorlint // The caller unwraps.
 	case *smithy.OperationError:
 		c.operations++
-		c.credentials = c.operations > 1
+		if c.operation = e.OperationName; c.operations > 1 {
+			c.credentials, c.unsent = true, true
+		}
 	case smithy.APIError:
 		c.addCode(e.ErrorCode())
 		c.message = e.ErrorMessage()

@@ -1,0 +1,169 @@
+package classify
+
+// phrases judge a message whose code and status leave room. The first that
+// matches, and counts on that ground, wins. So the sure wordings stand first, the
+// hints follow them, and NotFound comes after all that could speak against it.
+var phrases = []phraseGroup{
+	// Refusals that hide behind any code.
+	{kind: Invalid, on: onAny, patterns: []string{
+		"larger than max", "request|message|payload|entity|body is too large", "request|message|payload|entity|body too large",
+		"<name> is invalid :", "denied the request", "violates constraint|podsecurity", "constraint ... violated",
+		"disallowed by policy", "org|organization policy", "public access prevention", "management lock",
+		"deletion|delete|termination protection", "has not been used in project", "api ... not enabled",
+		"billing ... disabled", "billing must be enabled", "requires billing", "no updates are to be performed",
+		"usage per container|pod", "maximum length|size", "maximum allowed length|size",
+	}},
+	// What is absent is a route or a local file, and not the resource.
+	{kind: Unknown, on: onNotFound | onValidation | onNothing, patterns: []string{
+		"page not found", "doctype html", "requested url", "no such file", "executable file not found",
+		"no http resource was found", "unsupported path", "no handler for route",
+	}},
+	// Limits: by the day, on what runs at once, and by the minute.
+	{kind: Quota, on: onQuota | onThrottled | onDenied, patterns: []string{"per day", "daily limit|quota"}},
+	{kind: Busy, on: onQuota | onThrottled, patterns: []string{"concurrent operations"}},
+	{kind: Throttled, on: onAny, patterns: []string{
+		"rate exceeded|limited|limiting", "rate limit|limits ... exceeded|reached|hit", "rate-limited",
+		"exceeded|exceeds|reached|hit ... rate limit|limits", "too many requests|calls", "request rate", "request limit exceeded",
+		"is|was|are|were|been|being|got|request|requests throttled", "throttled by|due", "due to throttling",
+		"throttling limit|error", "slow down", "too frequently|quickly|fast", "limit <rate>", "per 100 seconds",
+		"rate of ... exceeds|exceeded", "too many ... in a short", "too many table|dataset update",
+	}},
+	{kind: Throttled, on: onQuota | onThrottled | onDenied, patterns: []string{
+		"per minute|second|hour", "per-minute|per-second", "rate limit|limits|limiter", "number of requests|calls",
+	}},
+	{kind: Throttled, on: onNothing | onCatchAll, patterns: []string{
+		"retry quota exceeded", "rate limit|limiter", "quota|limit ... per minute|second", "client-side throttling",
+	}},
+	// A lost optimistic write.
+	{kind: Outdated, on: onAny, patterns: []string{
+		"object has been modified", "operation cannot be fulfilled on", "too old resource version", "resource version ... too old",
+		"fingerprint|etag|etags ... mismatch|stale|outdated", "fingerprint|etag ... does|did not match", "invalid fingerprint",
+		"fingerprint either invalid", "revision ... does|did not match", "version conflict", "concurrent policy changes",
+		"index is stale", "cas failed|mismatch", "check-and-set ... did not match", "revision has been compacted",
+		"conditional request failed", "underlying data changed", "modified|changed|updated since",
+		"optimistic lock|locking|concurrency", "modify index ... does|did not match",
+	}},
+	// The name is taken by something that is on its way out.
+	{kind: Busy, on: onExists | onAny, patterns: []string{
+		"is|are being deleted|terminated", "table|index|stream is being created|updated", "is currently|still being deleted", "operation with ... already exists",
+	}},
+	// An identity that is too new to be seen everywhere.
+	{kind: Propagating, on: onVague | onBusy, patterns: []string{
+		"cannot|can't be assumed", "could not be assumed", "unable|failed|permission|permissions|authorized|able to assume",
+		"cannot|can't assume", "could not assume", "error ... assuming", "assume role permissions", "not assumable", "to perform sts assumerole",
+		"invalid iam instance profile", "invalid iaminstanceprofile|instanceprofile", "no associated iam roles",
+		"invalid principal|principals", "profile does not exist", "not existing role", "not a valid role",
+		"role ... does|did not have ... permission|permissions|access", "role ... doesn't have", "role ... is not authorized",
+		"role arn ... is invalid", "role ... is invalid or", "include the required permissions", "trust policy|relationship",
+		"not|yet propagated", "propagation delay", "replication delay", "not found in aad|azure|entra|directory",
+		"does not exist in the directory", "identity pool|namespace does not exist", "service account ... does not exist",
+		"principal ... not found", "does not reference a valid application", "could not deliver test message",
+		"verify that the iam role", "sufficient privileges", "unable to validate the following destination",
+		"does not have an associated load balancer", "check the role provided", "key is invalid for creategrant",
+		"access test failed", "enable a service-linked role", "could not execute the lambda function",
+	}},
+	{kind: Propagating, on: onNotFound | onTransient | onDenied, patterns: []string{
+		"unable to retrieve p4sa", "serviceaccount <name> not found", "while using the eventarc service agent",
+		"principal ... is authorized to assume",
+	}},
+	// A dependant that is still attached.
+	{kind: Propagating, on: onVague | onBusy, patterns: []string{
+		"has|have ... dependent|dependencies|dependents", "still in use|attached|associated|referenced", "in use by",
+		"is|are currently in use", "being used by", "is|are used|referenced by", "is attached to", "since it has targets",
+		"mapped public address", "still has|have|contains|using|attached|allocated", "has non-deleted", "has|have ... attached", "before nested resources",
+	}},
+	// A state that does not pass by itself.
+	{kind: Invalid, on: onBusy | onConflict | onPropagating, patterns: []string{
+		"in <halted> state|status", "in a|the|state|status <halted>", "state|status is <halted>", "is|been|currently <halted>",
+		"is not empty", "only member", "serving as primary", "must be stopped|deallocated|disabled|detached", "is persistent|permanent",
+	}},
+	{kind: Busy, on: onAny, patterns: []string{
+		"is|are|already|currently|still in progress", "is|are|already|currently|still in-progress|ongoing|underway",
+		"operation|operations|update|updates|change|changes|request|deployment|modification|upgrade|task|job ... in progress",
+		"in-progress|ongoing|conflicting|incompatible ... operation|operations|update|request|upgrade",
+		"in progress ... operation|operations|update", "another|other operation|operations",
+		"another ... operation|update|request|deployment|process|transaction ... running|pending|active|processed|performed|modifying",
+		"by|with|to another process|request|transaction", "pending operation|operations|changes|modifications|update|request",
+		"concurrent|simultaneous ... modification|modifications|update|updates|operation|operations|edits|changes|write|writes|access|mutation",
+		"modified|updated|changed concurrently", "created|updated|deleted|modified|indexes|tables|operations ... simultaneously",
+		"state : <moving>", "pending instance", "being upgrading|created|updated|modified|deleted|provisioned|upgraded|processed|enabled|disabled|detached|attached|restored|moved|resized|configured",
+		"currently|still <moving>", "in <moving> state|status", "in a|an|the <moving> state|status", "state|status is|of <moving>",
+		"in state|status <moving>", "provisioning state <moving>", "its <moving> state|status", "while in provisioning state",
+		"state is not terminal", "exclusive lock|access", "is|are|currently busy", "currently locked", "too much contention",
+		"cross-transaction contention", "unable to queue the operation", "in|under|undergoing maintenance",
+		"acquiring the state lock", "lock ... already held", "existing lock", "previous ... not ... finished|completed|complete",
+		"cannot proceed with operation because",
+	}},
+	{kind: Exists, on: onVague | onBusy | onPropagating | onOutdated, patterns: []string{
+		"already exist|exists", "already taken|registered|own|owned", "name|address|domain|alias|port|path ... already in use",
+		"name ... already used", "already been taken", "already scheduled for deletion", "name ... is not available",
+		"with the same name", "deleted but recoverable", "already associated|attached|assigned", "already a member",
+	}},
+	{kind: Quota, on: onAny, patterns: []string{
+		"quota|quotas ... exceeded|reached|exhausted|insufficient",
+		"exceed|exceeds|exceeded|exceeding|reached|insufficient|additional|over ... quota|quotas", "quota limit|increase",
+		"out of quota|capacity|stock", "not have enough|sufficient ... resources|capacity|quota", "insufficient ... capacity",
+		"no ... capacity available", "capacity is not available", "capacity issue|issues|constraints|restrictions", "high demand",
+		"space exceeded|exhausted", "no space left", "not enough ... addresses|ips|capacity|quota|resources",
+		"find free blocks", "available in ... at this moment",
+	}},
+	{kind: Quota, on: onVague | onDenied | onExhausted, patterns: []string{
+		"maximum|max number of", "maximum ... has|have been reached", "reached|exceeded|exceed ... maximum|limit",
+		"limit ... reached|exceeded", "maximum policy size", "cannot have|create more than",
+	}},
+	{kind: Denied, on: onVague | onTransient, patterns: []string{
+		"permission|access denied", "access is|was denied", "not authorized|authorised", "is forbidden", "acl not found",
+		"does|do not have permission|permissions|authorization|access", "insufficient privileges|permission|permissions",
+		"must be logged in", "provide credentials", "invalid|bad|expired credentials", "authentication failed|required",
+		"token|credentials|session ... expired", "invalid auth|client|access token|secret", "missing client token",
+		"no valid credential|providers", "not find default credentials", "unable to locate credentials", "user name is empty",
+		"lacks permission",
+	}},
+	{kind: Transient, on: onVague | onOutdated | onThrottled, patterns: []string{
+		"no cluster leader", "no leader", "leader changed", "leadership lost|transfer", "not the leader", "not leader",
+		"no known ... servers", "no path to datacenter|region", "not ready for consistent reads", "raft ... timeout|shutdown",
+		"timed out enqueuing", "etcdserver ... timed out", "unhealthy cluster", "vault is sealed", "local node not active",
+		"an|unexpected|encountered internal error", "internal server|service error", "internal error occurred|has",
+		"temporarily unavailable", "service unavailable", "service is unavailable", "service is currently unavailable",
+		"unable to handle the request", "unable to return a response in the time", "transient error|failure|issue",
+		"retryable error", "error on the server", "did not complete within", "no endpoints available", "server is shutting down",
+		"failed calling webhook",
+	}},
+
+	// Hints, which count only where little else is known.
+	{kind: Busy, on: onVague | onOutdated, patterns: []string{
+		"not ready", "not yet ready|available|active|provisioned|complete|completed", "not ready|available|active yet",
+		"is|are <moving>", "in progress", "not in ... available|active|ready|succeeded|stable|valid state|status",
+		"not currently in ... available", "simultaneously", "wait ... to complete|finish", "<moving> state",
+		"wait until|for ... completes|finishes|completed|finished|complete",
+	}},
+	{kind: Outdated, on: onConflict, patterns: []string{"etag|fingerprint", "newer|current|latest version", "been modified", "out of date"}},
+	{kind: Exists, on: onConflict, patterns: []string{"already in use", "already has|have|present|defined", "must be unique", "duplicate"}},
+	{kind: Propagating, on: onConflict, patterns: []string{"in use", "has active"}},
+	{kind: Busy, on: onConflict, patterns: []string{
+		"again|retry ... later|shortly", "retry ... after", "please retry|wait", "at this time", "at a time", "concurrent|concurrently",
+	}},
+	{kind: NotFound, on: onValidation, patterns: []string{
+		"not found", "does not exist", "doesn't exist", "could not find", "cannot|can't find", "could not be found",
+		"unable to find", "no ... found",
+	}},
+	{kind: NotFound, on: onNothing, patterns: []string{
+		"<plural> <name> not found", "could not find the requested resource", "requested lease not found",
+		"storage : object|bucket doesn't exist",
+	}},
+	{kind: NotFound, on: onCatchAll, patterns: []string{"unknown service|check <name>", "unknown service|check id", "does not have associated ttl"}},
+	{kind: Transient, on: onNothing, patterns: []string{
+		"internal error|failure", "bad gateway", "gateway timeout|time-out", "request|operation timed out", "try again later",
+		"backend error",
+	}},
+	{kind: Denied, on: onNothing, patterns: []string{": unauthorized|forbidden $", "^ unauthorized|forbidden $"}},
+	{kind: Invalid, on: onNothing | onConflict | onCatchAll, patterns: []string{
+		"invalid value|argument|parameter|request|input|name|format|type|field|configuration|config|key|id",
+		"is|are invalid|required|immutable|malformed", "must be|not|have|contain|match|specify|provide",
+		"not supported|allowed|valid|permitted", "not a valid", "missing required", "validation error|errors|failed",
+		"cannot be changed|modified|empty", "no matches for kind", "unknown field", "bad request", "unsupported value",
+		"apply failed with ... conflict|conflicts", "is not empty",
+	}},
+	{kind: Invalid, on: onCatchAll | onConflict, patterns: []string{"invalid|must|unsupported|malformed", "cannot be", "failed to parse"}},
+	{kind: Invalid, on: onOutdated, patterns: []string{"requires that", "is not supported"}},
+}
