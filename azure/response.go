@@ -1,3 +1,4 @@
+//nolint:bodyclose // The pipeline has read each body into memory, and closed it.
 package azure
 
 import (
@@ -77,7 +78,7 @@ func isRunning(resp *http.Response) bool {
 }
 
 // The terminal states are azcore's.
-func isFailed(state string) bool { return isOneOf(state, "failed", "canceled", "cancelled") } //nolint:misspell // Services use both.
+func isFailed(state string) bool { return isOneOf(state, "failed", "canceled", "cancelled") }
 func isTerminal(state string) bool {
 	return isFailed(state) || isOneOf(state, "succeeded", "completed")
 }

@@ -1,3 +1,4 @@
+//nolint:bodyclose // The pipeline has read each body into memory, and closed it.
 package azure_test
 
 import (

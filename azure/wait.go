@@ -1,3 +1,4 @@
+//nolint:bodyclose // The pipeline has read each body into memory, and closed it.
 package azure
 
 import (
@@ -25,7 +26,8 @@ import (
 //
 // A poll's Retry-After is honoured. azcore does not show that of the first
 // answer, so the first poll follows o.Delay. o.CalmFor and o.Confirmations are
-// ignored: an operation ends once. Polls keep the client's own retry options.
+// ignored: an operation ends once. Polls keep the client's own retry options;
+// for the request that made p, turn those off with [policy.WithRetryOptions].
 //
 // A first answer can show the resource's state from before the change, and
 // azcore then never polls the operation. Wait follows the resource's

@@ -227,11 +227,12 @@ func TestWaitDoesNotBelieveTheOldStateInAFirstAnswer(t *testing.T) {
 		assert.Equal(t, "submit get", s.seen())
 	})
 	bubble(t, "the resource is followed", func(t *testing.T) {
-		s := &recording{submits: old(200, "Succeeded"), gets: list(updating, throttled, dropped, updating, made)}
+		s := &recording{submits: old(200, "Succeeded"), gets: list(updating.with("Retry-After", "17"), throttled, dropped, updating, made)}
 		got, err := wait(t.Context(), t, s, waiter.Options{})
 		require.NoError(t, err)
 		assert.Equal(t, thing{Name: "x"}, got)
-		assert.Equal(t, "submit get get get get get", s.seen())
+		require.Equal(t, "submit get get get get get", s.seen())
+		assert.GreaterOrEqual(t, s.times[2], 17*time.Second)
 	})
 	bubble(t, "to its failure too", func(t *testing.T) {
 		s := &recording{submits: old(200, "Succeeded"), gets: list(updating, resource(200, "Failed"))}
