@@ -11,7 +11,7 @@ import (
 	"github.com/cloudmut/cloudmut/retryable"
 )
 
-// SubnetsClient reads and replaces whole subnets.
+// SubnetsClient reads and replaces whole subnets. Put returns when the change has ended.
 type SubnetsClient interface {
 	Get(ctx context.Context, id string) (Subnet, error)
 	Put(ctx context.Context, subnet Subnet) error
