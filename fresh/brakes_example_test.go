@@ -31,7 +31,7 @@ func ExampleRefuseLoss() {
 // A sentinel is a key that is always stored beside the data. A value without it
 // comes from a wiped store or a blind reader, which shows even at a cold start.
 // Its content is the operator's way past the brake: the number of entries that
-// are meant to remain. That permits one outcome, so it is harmless if left behind.
+// are meant to remain. That permits one outcome, and not whatever comes next.
 func Example_sentinel() {
 	type hosts = map[string]string
 	store := hosts{"_sentinel": "", "web": "10.0.0.1", "db": "10.0.0.2", "ci": "10.0.0.3", "vpn": "10.0.0.4"}

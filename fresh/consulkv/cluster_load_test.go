@@ -69,7 +69,7 @@ func TestRealConsistentReadsFollowChangesAndMaxAgeNotCallers(t *testing.T) {
 		await(t, &b.confirmed, 6)
 		confirmed, ages := b.confirmed.Load(), int64(time.Since(began)/g.MaxAge)
 		t.Logf("%d reads, a cold start and %d MaxAges: %d consistent reads", reads.Load(), ages, confirmed)
-		assert.LessOrEqual(t, confirmed, ages+2)
+		assert.LessOrEqual(t, confirmed, ages+3) // callers who arrive during the cold start need a read of their own
 	})
 
 	t.Run("while a follower keeps lying", func(t *testing.T) {

@@ -134,7 +134,7 @@ func TestRealFrozenLeaderGivesAnErrorWithinTimeout(t *testing.T) {
 	})
 	pairs, err := direct.Read(ctx)
 	others.Wait()
-	assert.ErrorContains(t, err, `consul prefix "app/"`)
+	assert.ErrorIs(t, err, context.DeadlineExceeded)
 	assert.Nil(t, pairs)
 	assert.NoError(t, ctx.Err(), "a read outlasted its Timeout")
 

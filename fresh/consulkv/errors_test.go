@@ -53,7 +53,7 @@ func TestABadAnswerIsAnErrorAndOnlyALastingOneEndsWatch(t *testing.T) {
 				fake.fail(tc.fault)
 
 				prefix, key := consulkv.Prefix(client, "app/", o), consulkv.Key(client, "app/a", o)
-				prefix.Timeout, key.Timeout = 5*time.Second, 5*time.Second
+				prefix.Retry.MaxAttempts, key.Retry.MaxAttempts = 1, 1
 				_, listErr := prefix.Read(t.Context())
 				_, getErr := key.Read(t.Context())
 				assert.ErrorContains(t, listErr, `consul prefix "app/" in datacenter "dc2"`)
@@ -63,7 +63,7 @@ func TestABadAnswerIsAnErrorAndOnlyALastingOneEndsWatch(t *testing.T) {
 					assert.Equal(t, tc.kind, classify.Of(err).Kind)
 				}
 
-				pass(time.Millisecond)
+				pass(10 * time.Second)
 				fake.fail(nil)
 				fake.put("app/a", "2")
 				pass(time.Minute)
