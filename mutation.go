@@ -25,8 +25,10 @@ type Mutation struct {
 
 	// Idempotent says that Apply is safe to repeat blindly. Verify is then not used.
 	Idempotent bool
-	// Verify reports whether an ambiguous Apply succeeded. If so, Await is
-	// skipped. A "no" has to hold for Retry.VerifyFor, and an error is never a "no".
+	// Verify reports whether an ambiguous Apply succeeded. A "no" has to hold for
+	// Retry.VerifyFor, and an error is never a "no". After a "yes" Await is
+	// skipped, as there is no operation to poll. So where Apply starts a long one,
+	// have Ready wait for its end, or say "yes" once it shows and wait in Settle.
 	Verify func(context.Context) (bool, error)
 
 	// Cooldown is quiet time after an Apply that was not plainly refused. Run
@@ -46,7 +48,8 @@ type Mutation struct {
 //	lock → (Ready → Apply → Await), retried together → Settle → unlock and cool down
 //
 // Every step runs on the caller's goroutine, so results are plain captured
-// variables. Nil means made and settled; a step that failed gives an [*Error].
+// variables. Nil means made and settled. A step that failed gives an [*Error],
+// and if that is neither Ambiguous nor Final, the change was not made.
 //
 // After an ambiguous Apply, Run backs off, calls Ready, waits out the cool-down,
 // and asks Verify. Only then does it call Apply again, or go on to Settle. With
@@ -61,7 +64,9 @@ type Mutation struct {
 //
 // The cool-down counts from the unlock, and starts on a cancel or a panic too.
 // Only Ready can protect the next holder from a change that is still in flight,
-// ours or a stranger's: where the cloud needs quiet time, wait in Ready with CalmFor.
+// ours or a stranger's. Where the cloud needs quiet time, wait in Ready with
+// waiter.Options.CalmFor. That misses a change that ended just before the first
+// poll; waiter.States.TrustAfter does not, but costs every change the quiet time.
 func Run(ctx context.Context, m Mutation) error {
 	if err := m.validate(); err != nil {
 		return err

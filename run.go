@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/clock"
+	"github.com/cloudmut/cloudmut/internal/ctxkey"
 	"github.com/cloudmut/cloudmut/internal/heartbeat"
 	"github.com/cloudmut/cloudmut/internal/verdict"
 	"github.com/cloudmut/cloudmut/keyedmutex"
@@ -44,7 +46,11 @@ func (r *run) locked(ctx context.Context) error {
 	}
 	ctx, cancel := clock.WithTimeout(ctx, r.Timeout)
 	defer cancel()
-	return r.checkLease(r.change(ctx))
+	err := r.checkLease(r.change(ctx))
+	if outer, ok := ctx.Value(ctxkey.Touched{}).(*atomic.Bool); ok && r.touched {
+		outer.Store(true)
+	}
+	return err
 }
 
 func (r *run) unlock() {
@@ -75,6 +81,8 @@ func (r *run) change(ctx context.Context) error {
 	switch err := r.retry(ctx); {
 	case err != nil && r.phase == PhaseReady:
 		return verdict.As(err, verdict.Impersonal(classify.Of(err)))
+	case err != nil && r.phase == PhaseApply && !errors.Is(err, waiter.ErrFailed):
+		return verdict.As(err, verdict.Doubted(classify.Of(err)))
 	case err != nil:
 		return err
 	case r.lost != nil:

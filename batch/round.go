@@ -2,18 +2,22 @@ package batch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/clock"
+	"github.com/cloudmut/cloudmut/internal/ctxkey"
 	"github.com/cloudmut/cloudmut/internal/fault"
 	"github.com/cloudmut/cloudmut/internal/heartbeat"
 	"github.com/cloudmut/cloudmut/internal/tag"
 	"github.com/cloudmut/cloudmut/internal/verdict"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/progress"
+	"github.com/cloudmut/cloudmut/waiter"
 )
 
 // A round is one hold of a line's key, and the batch that is sent under it.
@@ -89,8 +93,14 @@ func (r *round[Req, Res]) send(part []*call[Req, Res]) {
 	}
 
 	r.restless = true // set first, in case of a panic
-	results, v, err := r.apply(ctx, part)
-	r.restless = !verdict.Refused(v)
+	var touched atomic.Bool
+	results, v, err := r.apply(context.WithValue(ctx, ctxkey.Touched{}, &touched), part)
+	// An operation that ran and failed changed nothing, but the parent was at work.
+	ran := errors.Is(err, waiter.ErrFailed)
+	r.restless = !verdict.Refused(v) || ran || touched.Load()
+	if !ran {
+		v = verdict.Doubted(v)
+	}
 	switch {
 	case err == nil:
 		r.answer(part, func(i int, c *call[Req, Res]) { c.result = results[i] })

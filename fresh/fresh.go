@@ -12,12 +12,10 @@ package fresh
 import (
 	"context"
 	"errors"
-	"fmt"
 	"reflect"
 	"sync"
 	"time"
 
-	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/clock"
 	"github.com/cloudmut/cloudmut/internal/flight"
 	"github.com/cloudmut/cloudmut/internal/tag"
@@ -48,8 +46,9 @@ type Guard[T any] struct {
 	Retry   retryable.Policy // for Authoritative
 
 	flights flight.Group[struct{}, T]
-	mu      sync.Mutex // guards known
+	mu      sync.Mutex // guards known and doubts
 	known   knowledge[T]
+	doubts  map[*doubt[T]]struct{} // of the callers who wait for a confirmation
 }
 
 // A Change is a value that Accept is asked about.
@@ -61,15 +60,6 @@ type Change[T any] struct {
 // ErrRefused means that Accept refused the authoritative value. The error also matches Accept's own.
 var ErrRefused = errors.New("the new value was refused")
 
-// knowledge is what the authoritative reads have told so far.
-type knowledge[T any] struct {
-	held    T // the last accepted
-	holding bool
-	latest  T         // the last read, even if it was refused
-	asked   time.Time // when the read of held began
-	suspect bool      // the last confirmation failed, so held may be known to be out of date
-}
-
 // Read returns a value that Authoritative gave at most MaxAge ago.
 //
 // A cheap answer equal to the held value returns the held value. Any other, a
@@ -77,23 +67,11 @@ type knowledge[T any] struct {
 // empty or older. If it fails or is refused, the caller gets the error, the held
 // value stays, and Cheap is not asked again until one succeeds.
 func (g *Guard[T]) Read(ctx context.Context) (T, error) {
-	var zero T
 	if err := g.validate(); err != nil {
+		var zero T
 		return zero, err
 	}
-	ctx, cancel := clock.WithTimeout(ctx, g.timeout())
-	defer cancel()
-	if held, ok := g.unchanged(ctx); ok {
-		return held, nil
-	}
-	if err := verdict.Unsent(ctx); err != nil {
-		return zero, err
-	}
-	value, err := g.flights.Do(ctx, struct{}{}, g.confirm)
-	if err != nil && ctx.Err() != nil {
-		g.update(func(k *knowledge[T]) { k.suspect = true }) // the read may never have started
-	}
-	return value, err
+	return verdict.Limit(ctx, g.timeout(), g.read)
 }
 
 func (g *Guard[T]) validate() error {
@@ -114,60 +92,4 @@ func (g *Guard[T]) equal(a, b T) bool {
 		return g.Equal(a, b)
 	}
 	return reflect.DeepEqual(a, b)
-}
-
-func (g *Guard[T]) snapshot() knowledge[T] {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.known
-}
-
-func (g *Guard[T]) update(change func(*knowledge[T])) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	change(&g.known)
-}
-
-// trusted returns the held value, and whether a cheap read may vouch for it.
-func (g *Guard[T]) trusted() (T, bool) {
-	k := g.snapshot()
-	return k.held, k.holding && !k.suspect && time.Since(k.asked) < g.maxAge()
-}
-
-// unchanged returns the held value if a cheap read vouches for it.
-func (g *Guard[T]) unchanged(ctx context.Context) (T, bool) {
-	if held, ok := g.trusted(); !ok || g.Cheap == nil || clock.Err(ctx) != nil {
-		return held, false
-	}
-	cheap, err := verdict.Limit(ctx, g.timeout()/2, g.Cheap)
-	held, ok := g.trusted() // it may have aged, or been replaced, meanwhile
-	return held, ok && err == nil && g.equal(held, cheap)
-}
-
-// confirm is the authoritative read. Only one runs at a time, so time never runs backwards.
-func (g *Guard[T]) confirm(ctx context.Context, note func(error)) (T, error) {
-	confirmed := false
-	defer g.update(func(k *knowledge[T]) { k.suspect = !confirmed })
-
-	ctx, cancel := clock.WithTimeout(ctx, g.timeout())
-	defer cancel()
-	var asked time.Time
-	value, err := retryable.DoValue(ctx, g.Retry, func(ctx context.Context) (T, error) {
-		asked = time.Now()
-		value, err := g.Authoritative(ctx)
-		note(err)
-		return value, err
-	})
-	if err != nil {
-		return value, err
-	}
-	g.update(func(k *knowledge[T]) { k.latest = value })
-	if old := g.snapshot(); g.Accept != nil && (!old.holding || !g.equal(old.held, value)) {
-		if err := g.Accept(Change[T]{Old: old.held, New: value, First: !old.holding}); err != nil {
-			return value, classify.Mark(fmt.Errorf("%w: %w", ErrRefused, err), classify.Verdict{Reason: "refused by Accept"})
-		}
-	}
-	g.update(func(k *knowledge[T]) { k.held, k.holding, k.asked = value, true, asked })
-	confirmed = true
-	return value, nil
 }

@@ -32,7 +32,16 @@ type Windows struct {
 	Busy, Throttled    time.Duration // 0: until Timeout
 	Transient          time.Duration // 0: 5 min
 	Propagating        time.Duration // 0: 2 min
-	Outdated, NotFound time.Duration // 0: not retried
+	// Outdated is for an op that reads again each time, and NotFound for one that
+	// needs what was just created. When the window closes, the error keeps its
+	// kind: do not hand it to code that takes NotFound for a deletion. 0: not retried.
+	Outdated, NotFound time.Duration
+}
+
+// Once returns a Policy that retries nothing. Unlike a MaxAttempts of 1 it does
+// not make the error Final, which leaves the retrying to a caller that uses [Policy.Next].
+func Once() Policy {
+	return Policy{For: Windows{Busy: -1, Throttled: -1, Transient: -1, Propagating: -1}}
 }
 
 const forever = time.Duration(math.MaxInt64)
@@ -78,6 +87,7 @@ func (p Policy) Validate() error {
 //
 // Next keeps no state, so it takes the time spent to be the sum of the earlier
 // pauses, and counts that against the kind's window and a Timeout that is set.
+// So count from 1 again when the kind changes.
 func (p Policy) Next(err error, attempt int) (time.Duration, bool) {
 	v := p.Rules.Of(err)
 	attempt = max(attempt, 1)

@@ -61,7 +61,8 @@ func (o *Options) validate() error {
 // Final one, ends the wait.
 //
 // With done true, an error is the operation's own. The result matches
-// [ErrFailed], keeps its kind, and is not Ambiguous.
+// [ErrFailed], keeps its kind, and is not Ambiguous, so cloudmut.Run may send the
+// change again. Never pass on a poll's error that way: "return err == nil && ready, err".
 func Until(ctx context.Context, o Options, check func(context.Context) (done bool, err error)) error {
 	if check == nil {
 		return tag.Misuse("waiter: check is nil")

@@ -83,7 +83,18 @@ func Err(ctx context.Context) error {
 	if errors.Is(cause, err) {
 		return cause
 	}
-	return fmt.Errorf("%w: %w", err, cause)
+	return &ended{err, cause}
+}
+
+// ended is a context's error with its cause. Those of one context match each other.
+type ended struct{ err, cause error }
+
+func (e *ended) Error() string   { return fmt.Sprintf("%v: %v", e.err, e.cause) }
+func (e *ended) Unwrap() []error { return []error{e.err, e.cause} }
+
+func (e *ended) Is(target error) bool {
+	other, ok := target.(*ended)
+	return ok && errors.Is(e.err, other.err) && errors.Is(e.cause, other.cause)
 }
 
 // Sleep waits for d, or until ctx ends, and returns [Err].

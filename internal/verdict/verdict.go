@@ -58,6 +58,15 @@ func Impersonal(v classify.Verdict) classify.Verdict {
 	return v
 }
 
+// Doubted is v for the error that a change ended with. One that is not
+// recognised, such as a failure to decode the answer, may have followed a success.
+func Doubted(v classify.Verdict) classify.Verdict {
+	if v.Kind == classify.Unknown && !v.Final && v.Status/100 != 4 {
+		v.Ambiguous = true
+	}
+	return v
+}
+
 // Unanswered is v for a change whose outcome was not learned, and must not be sent again.
 func Unanswered(v classify.Verdict) classify.Verdict {
 	v.Kind, v.Ambiguous, v.Final, v.RetryAfter = classify.Unknown, true, true, 0
@@ -79,8 +88,8 @@ func Cut(ctx context.Context, err error) error {
 	switch {
 	case ended == nil || errors.Is(err, ended):
 		return err
-	case err == nil:
-		return ended
+	case err == nil: // the cause may be some other call's error, so it must not speak
+		return classify.Mark(ended, classify.Verdict{Reason: "the context ended"})
 	}
 	return classify.Mark(fmt.Errorf("%w: %w", ended, err), classify.Of(err))
 }
