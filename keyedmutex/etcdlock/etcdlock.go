@@ -65,7 +65,8 @@ func New(client *clientv3.Client, o Options) (*Backend, error) {
 	}, nil
 }
 
-// Acquire implements [keyedmutex.Backend]. If etcd does not answer, giving up a
+// Acquire implements [keyedmutex.Backend]. A wait reports to package progress
+// each time that another is in its way. If etcd does not answer, giving up a
 // place in the queue can take 3 s beyond the end of ctx; so can a Release.
 func (b *Backend) Acquire(ctx context.Context, c keyedmutex.Claim) (keyedmutex.Lease, error) {
 	switch {
@@ -74,17 +75,18 @@ func (b *Backend) Acquire(ctx context.Context, c keyedmutex.Claim) (keyedmutex.L
 	case c.Key == "":
 		return nil, errors.New("etcdlock: Key is empty")
 	}
-	start := time.Now()
-	w := wait{Backend: b, claim: c, queue: queuePrefix(b.prefix, c.Key), cooledAt: map[string]time.Time{}}
+	w := wait{Backend: b, claim: c, queue: queuePrefix(b.prefix, c.Key), start: time.Now(), cooledAt: map[string]time.Time{}}
+	granted := false
+	defer func() { // an observer may panic
+		if !granted && w.lease != nil {
+			w.lease.abandon(ctx)
+		}
+	}()
 	err := w.run(ctx)
-	if err == nil {
+	if granted = err == nil; granted {
 		return w.lease, nil
 	}
-	// Read before the clean-up, during which ctx may end too.
-	refusal, ended := &keyedmutex.Error{Key: c.Key, Waited: time.Since(start), Err: err}, contextErr(ctx)
-	if w.lease != nil {
-		w.lease.abandon(ctx)
-	}
+	refusal, ended := &keyedmutex.Error{Key: c.Key, Waited: time.Since(w.start), Err: err}, contextErr(ctx)
 	switch {
 	case errors.Is(err, keyedmutex.ErrLocked):
 	case ended == nil:

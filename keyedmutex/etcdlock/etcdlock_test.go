@@ -1,7 +1,10 @@
 package etcdlock_test
 
 import (
+	"context"
+	"fmt"
 	"math"
+	"os"
 	"testing"
 	"time"
 
@@ -11,6 +14,7 @@ import (
 
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/keyedmutex/etcdlock"
+	"github.com/cloudmut/cloudmut/progress"
 )
 
 func TestBadInputIsNamed(t *testing.T) {
@@ -39,6 +43,32 @@ func TestOnlyTheSamePrefixExcludes(t *testing.T) {
 			a.granted(t)
 		}
 	}
+}
+
+func TestWaitReportsWhoIsInItsWayAndSurvivesAPanic(t *testing.T) {
+	t.Parallel()
+	client := connect(t, startEtcd(t).endpoint)
+	b := open(t, client, etcdlock.Options{TTL: longTTL})
+	named, unnamed := take(t, b, keyedmutex.Claim{Key: "k", Holder: "a", Shared: true}), take(t, b, keyedmutex.Claim{Key: "k", Shared: true})
+	var seen []string
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	ctx = progress.WithObserver(ctx, func(_ context.Context, e progress.Event) {
+		switch seen = append(seen, fmt.Sprintf("%s %s: %s", e.Kind, e.Key, e.State)); len(seen) {
+		case 1:
+			assert.NoError(t, named.Release(ctx, keyedmutex.ReleaseOptions{}))
+		case 2:
+			assert.NoError(t, unnamed.Release(ctx, keyedmutex.ReleaseOptions{Cooldown: time.Hour}))
+		default:
+			panic("observer")
+		}
+	})
+	assert.PanicsWithValue(t, "observer", func() { _, _ = b.Acquire(ctx, k) })
+	host, err := os.Hostname()
+	require.NoError(t, err)
+	process := fmt.Sprintf("process %d on %q", os.Getpid(), host)
+	assert.Equal(t, []string{`queued k: held by "a" in ` + process, "queued k: held by " + process, "queued k: cooling down"}, seen)
+	awaitTickets(t, client, "/", 1)
 }
 
 func TestLongestDurationsDoNotOverflow(t *testing.T) {

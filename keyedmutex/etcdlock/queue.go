@@ -60,6 +60,16 @@ func holder(queue []ticket) *ticket {
 	return &queue[0]
 }
 
+func (t *ticket) state() string {
+	switch {
+	case t.Cooling > 0:
+		return "cooling down"
+	case t.Holder == "":
+		return fmt.Sprintf("held by process %d on %q", t.PID, t.Host)
+	}
+	return fmt.Sprintf("held by %q in process %d on %q", t.Holder, t.PID, t.Host)
+}
+
 func (t *ticket) explain(e *keyedmutex.Error) {
 	if t.Cooling > 0 {
 		e.Err = fmt.Errorf("%w (in a cool-down of %v)", e.Err, t.Cooling)

@@ -10,6 +10,7 @@ import (
 	"go.etcd.io/etcd/api/v3/mvccpb"
 
 	"github.com/cloudmut/cloudmut/keyedmutex"
+	"github.com/cloudmut/cloudmut/progress"
 )
 
 // A wait is one call of Acquire.
@@ -17,6 +18,7 @@ type wait struct {
 	*Backend
 	claim keyedmutex.Claim
 	queue string // the prefix of the key's tickets
+	start time.Time
 
 	lease    *lease               // nil until the claim may have a ticket
 	blame    *ticket              // whom the last look found holding the key
@@ -69,10 +71,14 @@ func (w *wait) reachFront(ctx context.Context) (err error) {
 			err = fmt.Errorf("lost the place in the queue: %w", cmp.Or(context.Cause(kept), err))
 		}
 	}()
-	for ; err == nil; queue, err = w.store.list(ctx, w.queue) {
+	for reported := ""; err == nil; queue, err = w.store.list(ctx, w.queue) {
 		behind, err := w.judge(queue)
 		if behind == nil || err != nil {
 			return err
+		}
+		if state := w.blame.state(); state != reported {
+			progress.Report(ctx, progress.Event{Kind: progress.Queued, Key: w.claim.Key, State: state, Elapsed: time.Since(w.start)})
+			reported = state
 		}
 		if err := w.await(ctx, behind); err != nil {
 			return err

@@ -13,10 +13,8 @@ package filelock
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
-	"github.com/cloudmut/cloudmut/internal/clock"
 	"github.com/cloudmut/cloudmut/internal/tag"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 )
@@ -48,7 +46,8 @@ func New(dir string, _ Options) (*Backend, error) {
 }
 
 // Acquire implements [keyedmutex.Backend]. The lease's Lost channel is nil: a
-// hold lasts until its Release, or the end of its process.
+// hold lasts until its Release, or the end of its process. A wait reports to
+// package progress each time that another is in its way.
 func (b *Backend) Acquire(ctx context.Context, c keyedmutex.Claim) (keyedmutex.Lease, error) {
 	switch {
 	case b == nil || b.dir == nil:
@@ -56,20 +55,22 @@ func (b *Backend) Acquire(ctx context.Context, c keyedmutex.Claim) (keyedmutex.L
 	case c.Key == "":
 		return nil, tag.Misuse("filelock: Key is empty")
 	}
-	start := time.Now()
-	w := wait{claim: c, dir: b.dir, queue: b.dir.queue(c.Key)}
+	w := wait{claim: c, dir: b.dir, queue: b.dir.queue(c.Key), start: time.Now()}
+	granted := false
+	defer func() { // an observer may panic
+		if !granted && w.lease != nil {
+			// Whatever fails here, the ticket is unlocked, and the next to see it clears it away.
+			_ = w.lease.Release(ctx, keyedmutex.ReleaseOptions{})
+		}
+	}()
 	err := w.run(ctx)
-	if err == nil {
+	if granted = err == nil; granted {
 		return w.lease, nil
-	}
-	if w.lease != nil {
-		// Whatever fails here, the ticket is unlocked, and the next to see it clears it away.
-		_ = w.lease.Release(ctx, keyedmutex.ReleaseOptions{})
 	}
 	if !errors.Is(err, keyedmutex.ErrLocked) && !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded) {
 		return nil, fault(err)
 	}
-	refusal := &keyedmutex.Error{Key: c.Key, Waited: time.Since(start), Err: err}
+	refusal := &keyedmutex.Error{Key: c.Key, Waited: time.Since(w.start), Err: err}
 	if w.behind != nil {
 		w.behind.explain(refusal)
 	}
@@ -80,66 +81,4 @@ func (b *Backend) Acquire(ctx context.Context, c keyedmutex.Claim) (keyedmutex.L
 // found" or "denied" for the cloud's.
 func fault(err error) error {
 	return tag.Errorf(tag.Tag{Kind: tag.Unknown}, "filelock: %w", err)
-}
-
-// A wait is one call of Acquire.
-type wait struct {
-	claim  keyedmutex.Claim
-	dir    *directory
-	queue  queue
-	lease  *lease    // nil until the claim has a ticket
-	behind *obstacle // what the last look found in the way
-}
-
-func (w *wait) run(ctx context.Context) error {
-	patience := forever
-	if w.claim.Try {
-		patience = guardPatience
-	}
-	for {
-		if err := clock.Err(ctx); err != nil {
-			return err
-		}
-		if err := w.dir.guarded(ctx, patience, w.look); err != nil {
-			return err
-		}
-		switch {
-		case w.behind == nil:
-			return nil
-		case w.claim.Try:
-			return keyedmutex.ErrLocked
-		}
-		w.behind.await(ctx)
-	}
-}
-
-// look joins the queue if the claim is not yet in it, and takes the key if
-// nothing is in the way. A Try that fails never joins. It needs the guard.
-func (w *wait) look() error {
-	w.dir.sweep()
-	ahead, err := w.queue.list()
-	if err != nil {
-		return err
-	}
-	var place uint64
-	if w.lease == nil {
-		place = nextPlace(ahead)
-	} else if ahead, err = w.lease.ticket.ahead(ahead); err != nil {
-		return err
-	}
-	if w.behind, err = findObstacle(ahead, w.claim.Shared); err != nil {
-		return err
-	}
-	switch {
-	case w.lease != nil && w.behind == nil:
-		err = w.lease.ticket.append(record{State: held})
-	case w.lease == nil && w.behind == nil:
-		w.lease, err = newLease(w.dir, w.queue, place, firstRecord(w.claim, held))
-	case w.lease == nil && !w.claim.Try:
-		w.lease, err = newLease(w.dir, w.queue, place, firstRecord(w.claim, waiting))
-	}
-	if err != nil {
-		return fmt.Errorf("cannot write a ticket: %w", err)
-	}
-	return nil
 }

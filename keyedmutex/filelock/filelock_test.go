@@ -18,6 +18,7 @@ import (
 
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/keyedmutex/filelock"
+	"github.com/cloudmut/cloudmut/progress"
 )
 
 var (
@@ -127,11 +128,40 @@ func TestEndedWaitNamesTheHolderAndTheCause(t *testing.T) {
 	})
 }
 
+func TestWaitReportsEachOneInItsWayOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := open(t, t.TempDir())
+		named, unnamed := take(t, b, keyedmutex.Claim{Key: "k", Holder: "a", Shared: true}), take(t, b, keyedmutex.Claim{Key: "k", Shared: true})
+		go func() {
+			time.Sleep(5 * time.Second)
+			assert.NoError(t, named.Release(t.Context(), keyedmutex.ReleaseOptions{}))
+			time.Sleep(5 * time.Second)
+			assert.NoError(t, unnamed.Release(t.Context(), keyedmutex.ReleaseOptions{Cooldown: 5 * time.Second}))
+		}()
+		var seen []string
+		l, err := b.Acquire(progress.WithObserver(t.Context(), func(_ context.Context, e progress.Event) {
+			seen = append(seen, fmt.Sprintf("%v %s %s: %s", e.Elapsed.Round(time.Second), e.Kind, e.Key, e.State))
+		}), k)
+		answer{l, err}.granted(t)
+		process := fmt.Sprint("process ", os.Getpid())
+		assert.Equal(t, []string{`0s queued k: held by "a" in ` + process, "5s queued k: held by " + process, "10s queued k: cooling down"}, seen)
+	})
+}
+
+func TestPanickingObserverLeavesNoTicket(t *testing.T) {
+	dir := t.TempDir()
+	b := open(t, dir)
+	take(t, b, k)
+	ctx := progress.WithObserver(t.Context(), func(context.Context, progress.Event) { panic("observer") })
+	assert.PanicsWithValue(t, "observer", func() { _, _ = b.Acquire(ctx, k) })
+	assert.Len(t, ticketsOfK(t, dir), 1)
+}
+
 func TestWaiterNoticesAReleaseWithinOnePoll(t *testing.T) {
 	for held, within := range map[time.Duration]time.Duration{
 		3500 * time.Microsecond: time.Millisecond,
-		80 * time.Millisecond:   10 * time.Millisecond,
-		5555 * time.Millisecond: 20 * time.Millisecond,
+		40 * time.Millisecond:   5 * time.Millisecond,
+		5555 * time.Millisecond: 10 * time.Millisecond,
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			b := open(t, t.TempDir())

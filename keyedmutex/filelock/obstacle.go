@@ -13,7 +13,7 @@ import (
 // the queue, and does not depend on who polls first.
 const (
 	minPoll = time.Millisecond
-	maxPoll = 20 * time.Millisecond
+	maxPoll = 10 * time.Millisecond
 	// lookAgain bounds a wait on one ticket, so that a waiter also notices its own being removed.
 	lookAgain = time.Second
 )
@@ -58,6 +58,16 @@ func (o *obstacle) await(ctx context.Context) {
 			return
 		}
 	}
+}
+
+func (o *obstacle) String() string {
+	switch {
+	case o.blame.State == cooling:
+		return "cooling down"
+	case o.blame.Holder == "":
+		return fmt.Sprintf("held by process %d", o.blame.PID)
+	}
+	return fmt.Sprintf("held by %s in process %d", tag.Quote(o.blame.Holder), o.blame.PID)
 }
 
 func (o *obstacle) explain(e *keyedmutex.Error) {
