@@ -2,14 +2,30 @@ module github.com/cloudmut/cloudmut/bench
 
 go 1.26.0
 
-require github.com/cloudmut/cloudmut v0.0.0-00010101000000-000000000000
+require (
+	github.com/Azure/azure-sdk-for-go/sdk/azcore v1.24.0
+	github.com/avast/retry-go/v4 v4.7.0
+	github.com/aws/aws-sdk-go-v2 v1.49.0
+	github.com/aws/aws-sdk-go-v2/service/dynamodb v1.74.1
+	github.com/cenkalti/backoff/v4 v4.3.0
+	github.com/cloudmut/cloudmut v0.0.0-00010101000000-000000000000
+	github.com/failsafe-go/failsafe-go v0.9.8
+	github.com/hashicorp/terraform-plugin-sdk/v2 v2.41.1
+	github.com/moby/locker v1.0.1
+	golang.org/x/sync v0.24.0
+	k8s.io/utils v0.0.0-20261203222508-229abab9d2c4
+)
 
 require (
-	github.com/avast/retry-go/v4 v4.7.0 // indirect
-	github.com/failsafe-go/failsafe-go v0.9.8 // indirect
-	github.com/hashicorp/terraform-plugin-sdk/v2 v2.41.1 // indirect
-	github.com/moby/locker v1.0.1 // indirect
-	k8s.io/utils v0.0.0-20261203222508-229abab9d2c4 // indirect
+	github.com/Azure/azure-sdk-for-go/sdk/internal v1.13.0 // indirect
+	github.com/aws/aws-sdk-go-v2/internal/configsources v1.5.12 // indirect
+	github.com/aws/aws-sdk-go-v2/internal/endpoints/v2 v2.8.12 // indirect
+	github.com/aws/aws-sdk-go-v2/service/internal/accept-encoding v1.13.25 // indirect
+	github.com/aws/aws-sdk-go-v2/service/internal/endpoint-discovery v1.13.12 // indirect
+	github.com/aws/smithy-go v1.28.11 // indirect
+	github.com/bits-and-blooms/bitset v1.24.4 // indirect
+	golang.org/x/net v0.62.0 // indirect
+	golang.org/x/text v0.43.0 // indirect
 )
 
 replace github.com/cloudmut/cloudmut => ..

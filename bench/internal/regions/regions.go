@@ -1,0 +1,77 @@
+// Package regions measures reads of one resource in every region.
+package regions
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/cloudmut/cloudmut/bench/internal/report"
+	"github.com/cloudmut/cloudmut/bench/internal/virtual"
+)
+
+// A Result is the cost of a crowd's reads.
+type Result struct {
+	Longest time.Duration // that a caller waited
+	Fetches int           // in the region that had most
+	Stale   int           // callers who did not see their own write
+}
+
+// Run has each caller write, and then read every region. They arrive 10 µs apart.
+func Run(t *testing.T, way Way, callers int) Result {
+	return virtual.Run(t, func(ctx context.Context) (Result, error) {
+		w := newWorld()
+		read := way(w)
+		waited, stale := make([]time.Duration, callers), make([]bool, callers)
+		_, err := virtual.Crowd{Callers: callers, Stagger: 10 * time.Microsecond}.Work(callers, func(i int) error {
+			began, written := time.Now(), w.version.Add(1)
+			versions, err := read(ctx)
+			if err != nil {
+				return err
+			}
+			if len(versions) != len(w.names) {
+				return fmt.Errorf("%d of %d regions were read", len(versions), len(w.names))
+			}
+			waited[i], stale[i] = time.Since(began), slices.Min(versions) < written
+			return nil
+		})
+		r := Result{Longest: slices.Max(waited)}
+		for _, region := range w.regions {
+			r.Fetches = max(r.Fetches, int(region.fetches.Load()))
+		}
+		for _, s := range stale {
+			if s {
+				r.Stale++
+			}
+		}
+		return r, err
+	})
+}
+
+// Measure runs every way with one caller, and with a hundred.
+func Measure(t *testing.T) report.Section {
+	table := report.Table{{"Way", "One caller", "100 callers: longest wait", "Fetches a region", "Callers who missed their own write"}}
+	row := func(name string, way Way) (one, crowd Result) {
+		one, crowd = Run(t, way, 1), Run(t, way, 100)
+		table.Add(name, report.Duration(one.Longest), report.Duration(crowd.Longest), report.Count(crowd.Fetches), report.Count(crowd.Stale))
+		return one, crowd
+	}
+	alone, _ := row("**`fanout.Read`**", FanoutRead)
+	_, crowd := row("**`fanout.Reader`**", FanoutReader)
+	row("a loop", Loop)
+	row("errgroup", Errgroup)
+	row("errgroup and singleflight", Singleflight)
+
+	ofSlowest := func(r Result) string {
+		return report.Times(r.Longest.Seconds()/Slowest.Seconds()) + " the slowest region's time"
+	}
+	return report.Section{Table: table, Targets: []report.Target{
+		{Work: "30 regions", Goal: "the slowest region's time", Reached: ofSlowest(alone), Met: alone.Longest <= Slowest},
+		{
+			Work: "30 regions, 100 callers of one `Reader`", Goal: "2 fetches a region",
+			Reached: fmt.Sprintf("%d, in %s", crowd.Fetches, ofSlowest(crowd)), Met: crowd.Fetches <= 2,
+		},
+	}}
+}
