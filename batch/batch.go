@@ -69,7 +69,7 @@ func (b *Batcher[Req, Res]) Do(ctx context.Context, key string, req Req) (Res, e
 	l := b.enqueue(key, c)
 	defer l.leave(c) // for an observer's panic
 
-	heartbeat.Receive(ctx, progress.Event{Kind: progress.Queued, Key: key, State: "in a batch"}, c.answered)
+	heartbeat.Receive(ctx, progress.Event{Kind: progress.Waiting, Key: key, State: "for its batch"}, c.answered)
 	switch l.leave(c) {
 	case queued, taken:
 		return zero, &keyedmutex.Error{Key: key, Waited: time.Since(c.arrived), Err: clock.Err(ctx)}

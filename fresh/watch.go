@@ -61,6 +61,9 @@ func (w *watch[T]) read(ctx context.Context) error {
 	if err != nil {
 		return w.rideOut(ctx, err)
 	}
+	if w.failures > 0 {
+		progress.Report(ctx, progress.Event{Kind: progress.Recovered, Attempt: w.failures})
+	}
 	w.trouble, w.failures = nil, 0
 	if w.hasTold && w.equal(w.told, value) {
 		return nil

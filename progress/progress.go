@@ -35,8 +35,8 @@ const (
 	Verifying Kind = "verifying"
 	// Polled: poll number Attempt saw State or Err. Next is the time to the next one, or 0 after the last.
 	Polled Kind = "polled"
-	// Waiting: a pause goes on for Next. One that another event announced
-	// repeats that event's fields each minute.
+	// Waiting: a pause goes on for Next, and repeats the fields of the event that
+	// announced it. Or a caller still waits for the shared work that State names.
 	Waiting Kind = "waiting"
 	// Dispatched: a batch for Key was sent. State says how large it is.
 	Dispatched Kind = "dispatched"
@@ -45,6 +45,8 @@ const (
 	// Failed: something went wrong that no caller is given as an error, such as
 	// an outage under a watch, a failed release, or a panic after every caller had left.
 	Failed Kind = "failed"
+	// Recovered: a watch has a value again, after Attempt reads that failed or were refused.
+	Recovered Kind = "recovered"
 )
 
 // An Event is one thing that happened. Fields that its Kind does not use are zero.
