@@ -5,6 +5,8 @@ import "time"
 // facts are what has been read of one failure, from its types or from its text.
 type facts struct {
 	codes      []string // outermost first
+	best       finding  // the one of them that says most
+	broke      bool     // one of them tells of a server's fault
 	status     int
 	mentioned  int    // a status that the message speaks of, which may be another request's
 	operation  string // AWS's name for the call
@@ -28,9 +30,15 @@ type heard struct {
 
 // addCode adds a code, unless it repeats the last one.
 func (f *facts) addCode(code string) {
-	if code != "" && (len(f.codes) == 0 || f.codes[len(f.codes)-1] != code) {
-		f.codes = append(f.codes, code)
+	if code == "" || len(f.codes) > 0 && f.codes[len(f.codes)-1] == code {
+		return
 	}
+	m := meaningOf(code)
+	if len(f.codes) == 0 || outranks(m, f.best.meaning) {
+		f.best = finding{meaning: m, code: code}
+	}
+	f.codes = append(f.codes, code)
+	f.broke = f.broke || m.kind == Transient
 }
 
 // addStatus keeps the first status, which is that of the caller's own request.

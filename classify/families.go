@@ -27,13 +27,13 @@ var families = []struct {
 		"pending operation|operations", "operation pending|ongoing", "ongoing", "transitioning", "not ready", "not in succeeded",
 		"is updating|deleting|creating|provisioning", "<any> updating|deleting $", "not provisioned",
 	}},
-	{decides(Outdated), []string{"etag|fingerprint|revision mismatch|conflict", "optimistic", "stale", "outdated", "out of sync"}},
+	{decides(Outdated), []string{"etag|fingerprint|revision mismatch|conflict", "optimistic", "stale", "outdated $", "out of sync"}},
 	{suggests(Exists), []string{
 		"already exist|exists|existing|taken|owned|registered|associated|attached|assigned|created|enabled|present|used",
-		"name|address|domain|alias|endpoint already in use", "name|alias in use", "exists $", "duplicate|duplicated $",
+		"name|alias|address|uri|already in use", "exists $", "duplicate|duplicated $",
 		"name not available", "name conflict|unavailable",
 	}},
-	{suggests(Invalid), []string{"^ invalid|unsupported ... duplicate", "duplicate parameter|parameters|keys|attribute|value|values"}},
+	{suggests(Invalid), []string{"^ invalid|unsupported ... duplicate", "duplicate parameter|parameters|tag|keys|attribute|value|values"}},
 	{suggests(Exists), []string{"^ duplicate", "waf duplicate"}},
 	{suggests(Propagating), []string{"in use", "still referenced|attached|contains", "has dependents|dependencies|assignments"}},
 	{decides(Denied), []string{

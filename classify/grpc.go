@@ -33,7 +33,7 @@ func readGRPC(c *chain, f fields) (whole bool) {
 		case strings.HasSuffix(url, "/google.rpc.RetryInfo"):
 			seconds, _ := protoField(first, 1)
 			nanos, _ := protoField(first, 2)
-			if seconds < 1<<25 && nanos < 1e9 {
+			if seconds < uint64(longestDelay/time.Second) && nanos < 1e9 {
 				c.retryAfter = time.Duration(seconds)*time.Second + time.Duration(nanos)
 			}
 		}

@@ -52,14 +52,15 @@ func (f *facts) readHeader(h http.Header) {
 	}
 }
 
+const longestDelay = 365 * 24 * time.Hour
+
 // parseDelay reads a number of units. Nonsense is 0, and so is a delay of years.
 func parseDelay(s string, unit time.Duration) time.Duration {
-	const longest = 365 * 24 * time.Hour
 	if s == "" || !isDigit(s[0]) {
 		return 0
 	}
 	n, err := strconv.ParseFloat(s, 64)
-	if err != nil || n*float64(unit) > float64(longest) {
+	if err != nil || n*float64(unit) > float64(longestDelay) {
 		return 0
 	}
 	return time.Duration(n * float64(unit))

@@ -38,34 +38,27 @@ type finding struct {
 }
 
 func (f *facts) judge() Verdict {
-	found, broke := f.byCode()
+	found := f.byCode()
 	if !found.firm() {
 		found = f.byMessage(f.byStatus(found))
 	}
 	if f.faultDecides(found) {
 		found.kind, found.reason = f.fault.kind, f.fault.reason
 	}
-	if f.credentials && (found.kind.settlesExistence() || f.fault == nil && (found.kind == Invalid || found.kind == Unknown)) {
+	if f.lacksCredentials(found.kind) {
 		found.kind, found.reason = Denied, "no credentials could be had"
 	}
 	if found.reason == "" {
 		found.reason = "not recognised"
 	}
 	return Verdict{
-		Kind: found.kind, Code: found.code, Reason: found.reason, Ambiguous: f.ambiguous(found.kind, broke),
+		Kind: found.kind, Code: found.code, Reason: found.reason, Ambiguous: f.ambiguous(found.kind),
 		Status: f.status, RequestID: f.requestID, RetryAfter: f.retryAfter,
 	}
 }
 
-// byCode picks the code that decides, and reports whether any tells of a server's fault.
-func (f *facts) byCode() (best finding, broke bool) {
-	for i, code := range f.codes {
-		m := meaningOf(code)
-		broke = broke || m.kind == Transient
-		if i == 0 || outranks(m, best.meaning) {
-			best = finding{meaning: m, code: code}
-		}
-	}
+func (f *facts) byCode() finding {
+	best := f.best
 	switch {
 	case best.kind == Unknown:
 	case best.listed:
@@ -73,7 +66,7 @@ func (f *facts) byCode() (best finding, broke bool) {
 	default:
 		best.reason = "code " + best.code + " is of the family " + best.source
 	}
-	return best, broke
+	return best
 }
 
 // outranks reports whether a code says more than one that stands outside it.
@@ -165,7 +158,20 @@ func (f *facts) faultDecides(found finding) bool {
 	return found.kind == Unknown || !found.listed || found.ground == onNothing || found.kind == Transient && !found.firm()
 }
 
-func (f *facts) ambiguous(kind Kind, broke bool) bool {
+// lacksCredentials reports whether a failure to get credentials is for good. The
+// identity service's "not found" is never about the caller's resource.
+func (f *facts) lacksCredentials(kind Kind) bool {
+	switch {
+	case !f.credentials:
+		return false
+	case f.fault == nil:
+		return kind.settlesExistence() || kind == Invalid || kind == Unknown
+	}
+	// EC2's metadata service is asked last, and does not answer outside EC2.
+	return kind.settlesExistence() || f.operation == "GetMetadata" && !f.fault.undecided
+}
+
+func (f *facts) ambiguous(kind Kind) bool {
 	switch {
 	case f.repeated:
 		return true
@@ -179,7 +185,7 @@ func (f *facts) ambiguous(kind Kind, broke bool) bool {
 		// A success that could not be read, or a server's fault of an unknown sort.
 		return f.status >= 500 || f.status != 0 && len(f.codes) == 0 || slices.ContainsFunc(f.codes, isCancellation)
 	}
-	return kind == Transient || broke && kind != Throttled && kind != Busy || f.status == 0 && f.fault == connectionLost
+	return kind == Transient || f.broke && kind != Throttled && kind != Busy || f.status == 0 && f.fault == connectionLost
 }
 
 // neverConnected reports whether the dial that failed was the client's, and not

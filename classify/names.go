@@ -95,7 +95,7 @@ func (l *lexer) isMessage(quoted, rest string) bool {
 	case len(l.tokens) == 0:
 		return body || strings.TrimSpace(rest) == ""
 	case l.pending.has(markAssign):
-		return !hasAnySuffix(l.previous(), "name", "id", "target", "key", "value", "group", "resource", "path", "title")
+		return strings.Contains(l.previous(), "/") || !hasAnySuffix(l.previous(), "name", "id", "target", "key", "value", "group", "resource", "path", "title")
 	case l.pending.has(markComma | markBracket):
 		return body
 	}

@@ -13,16 +13,18 @@ import (
 //	:      a colon
 //	<x>    a token of one of the classes
 type pattern[G any] struct {
-	steps []step
-	lead  int // tokens that it matches before its first word
-	rank  int // its place in its table; the lowest wins
-	group *G
+	steps  []step
+	lead   int    // tokens that it matches before its first word
+	second uint64 // the sieve of the step after its first word, if that is a word too
+	rank   int    // its place in its table; the lowest wins
+	group  *G
 }
 
 const maxGap = 8
 
 type step struct {
 	words []string
+	sieve uint64 // the bits of the words, to turn most others away at a glance
 	class func(token) bool
 	edge  marks // matches no token, but the punctuation before the next
 	gap   bool
@@ -54,7 +56,7 @@ func (x *index[G]) add(group *G, sources ...string) {
 		for field := range strings.FieldsSeq(source) {
 			p.steps = append(p.steps, parseStep(field))
 		}
-		for _, s := range p.steps {
+		for n, s := range p.steps {
 			if s.class != nil {
 				p.lead++
 			}
@@ -62,6 +64,9 @@ func (x *index[G]) add(group *G, sources ...string) {
 				x.byWord[word] = append(x.byWord[word], p)
 			}
 			if s.words != nil {
+				if n+1 < len(p.steps) {
+					p.second = p.steps[n+1].sieve
+				}
 				break
 			}
 		}
@@ -80,7 +85,18 @@ func parseStep(field string) step {
 	if class, ok := classes[field]; ok {
 		return step{class: class}
 	}
-	return step{words: strings.Split(field, "|")}
+	s := step{words: strings.Split(field, "|")}
+	for _, word := range s.words {
+		s.sieve |= bitOf(word)
+	}
+	return s
+}
+
+func bitOf(word string) uint64 {
+	if word == "" {
+		return 0
+	}
+	return 1 << ((uint(word[0])*7 + uint(word[len(word)-1])*3 + uint(len(word))*11) % 64)
 }
 
 // find calls found for each match, which is tokens[start:end]. The last token
@@ -90,8 +106,9 @@ func (x *index[G]) find(tokens []token, found func(p *pattern[G], start, end int
 		if tokens[i].name {
 			continue
 		}
+		next := bitOf(tokens[i+1].word)
 		for _, p := range x.byWord[tokens[i].word] {
-			if i < p.lead {
+			if i < p.lead || p.second != 0 && p.second&next == 0 {
 				continue
 			}
 			if rest := match(p.steps, tokens[i-p.lead:], true); rest > 0 {
@@ -102,7 +119,7 @@ func (x *index[G]) find(tokens []token, found func(p *pattern[G], start, end int
 }
 
 // match returns how many tokens are left after the steps, or 0 if they do not match.
-func match(steps []step, tokens []token, first bool) (rest int) {
+func match(steps []step, tokens []token, starting bool) (rest int) {
 	for n := range steps {
 		s, t := &steps[n], &tokens[0]
 		switch {
@@ -111,7 +128,7 @@ func match(steps []step, tokens []token, first bool) (rest int) {
 				return 0
 			}
 			continue
-		case len(tokens) == 1, !first && t.before.has(markStop):
+		case len(tokens) == 1, !starting && t.before.has(markStop):
 			return 0
 		case s.gap:
 			return matchAfterGap(steps[n+1:], tokens)
@@ -119,10 +136,10 @@ func match(steps []step, tokens []token, first bool) (rest int) {
 			if !s.class(*t) {
 				return 0
 			}
-		case t.name || !slices.Contains(s.words, t.word):
+		case t.name || s.sieve&bitOf(t.word) == 0 || !slices.Contains(s.words, t.word):
 			return 0
 		}
-		tokens, first = tokens[1:], false
+		tokens, starting = tokens[1:], false
 	}
 	return len(tokens)
 }
@@ -137,6 +154,14 @@ func matchAfterGap(steps []step, tokens []token) (rest int) {
 		}
 	}
 	return 0
+}
+
+// first returns whichever of a, which may be nil, and b stands first in their table.
+func first[G any](a, b *pattern[G]) *pattern[G] {
+	if a != nil && a.rank < b.rank {
+		return a
+	}
+	return b
 }
 
 // span returns the part of text from the first of tokens to the last.

@@ -11,7 +11,7 @@ var phrases = []phraseGroup{
 		"disallowed by policy", "org|organization policy", "public access prevention", "management lock",
 		"deletion|delete|termination protection", "has not been used in project", "api ... not enabled",
 		"billing ... disabled", "billing must be enabled", "requires billing", "no updates are to be performed",
-		"usage per container|pod", "maximum length|size", "maximum allowed length|size",
+		"usage per container|pod", "deletion_protection", "maximum length|size", "maximum allowed length|size",
 	}},
 	// What is absent is a route or a local file, and not the resource.
 	{kind: Unknown, on: onNotFound | onValidation | onNothing, patterns: []string{
@@ -24,7 +24,7 @@ var phrases = []phraseGroup{
 	{kind: Throttled, on: onAny, patterns: []string{
 		"rate exceeded|limited|limiting", "rate limit|limits ... exceeded|reached|hit", "rate-limited",
 		"exceeded|exceeds|reached|hit ... rate limit|limits", "too many requests|calls", "request rate", "request limit exceeded",
-		"is|was|are|were|been|being|got|request|requests throttled", "throttled by|due", "due to throttling",
+		"is|was|are|were|been|being|got|request|requests throttled", "throttled by|due|for", "due to throttling",
 		"throttling limit|error", "slow down", "too frequently|quickly|fast", "limit <rate>", "per 100 seconds",
 		"rate of ... exceeds|exceeded", "too many ... in a short", "too many table|dataset update",
 	}},
@@ -49,8 +49,9 @@ var phrases = []phraseGroup{
 	}},
 	// An identity that is too new to be seen everywhere.
 	{kind: Propagating, on: onVague | onBusy, patterns: []string{
-		"cannot|can't be assumed", "could not be assumed", "unable|failed|permission|permissions|authorized|able to assume",
-		"cannot|can't assume", "could not assume", "error ... assuming", "assume role permissions", "not assumable", "to perform sts assumerole",
+		"cannot|can't be assumed", "could not be assumed", "unable|failed to assume", "not|no ... to assume",
+		"cannot|can't assume", "could not assume", "error ... assuming", "assume role permissions", "not assumable", "not authorized to perform sts assumerole", "ensure|sure|verify|check ... role can|has|exists",
+		"role arn must be set",
 		"invalid iam instance profile", "invalid iaminstanceprofile|instanceprofile", "no associated iam roles",
 		"invalid principal|principals", "profile does not exist", "not existing role", "not a valid role",
 		"role ... does|did not have ... permission|permissions|access", "role ... doesn't have", "role ... is not authorized",
@@ -70,7 +71,8 @@ var phrases = []phraseGroup{
 	{kind: Propagating, on: onVague | onBusy, patterns: []string{
 		"has|have ... dependent|dependencies|dependents", "still in use|attached|associated|referenced", "in use by",
 		"is|are currently in use", "being used by", "is|are used|referenced by", "is attached to", "since it has targets",
-		"mapped public address", "still has|have|contains|using|attached|allocated", "has non-deleted", "has|have ... attached", "before nested resources",
+		"mapped public address", "still has|have|contains|using|attached|allocated", "has non-deleted", "has|have ... attached|associated|linked",
+		"pointing to", "must be ... deleted|removed|detached|disassociated first|before", "is a replicated function", "before nested resources",
 	}},
 	// A state that does not pass by itself.
 	{kind: Invalid, on: onBusy | onConflict | onPropagating, patterns: []string{
@@ -98,6 +100,7 @@ var phrases = []phraseGroup{
 		"already exist|exists", "already taken|registered|own|owned", "name|address|domain|alias|port|path ... already in use",
 		"name ... already used", "already been taken", "already scheduled for deletion", "name ... is not available",
 		"with the same name", "deleted but recoverable", "already associated|attached|assigned", "already a member",
+		"was not idempotent",
 	}},
 	{kind: Quota, on: onAny, patterns: []string{
 		"quota|quotas ... exceeded|reached|exhausted|insufficient",
@@ -148,7 +151,7 @@ var phrases = []phraseGroup{
 		"unable to find", "no ... found",
 	}},
 	{kind: NotFound, on: onNothing, patterns: []string{
-		"<plural> <name> not found", "could not find the requested resource", "requested lease not found",
+		"<plural> <name> not found", "could not find the requested resource", "requested lease not found", "couldn't find resource",
 		"storage : object|bucket doesn't exist",
 	}},
 	{kind: NotFound, on: onCatchAll, patterns: []string{"unknown service|check <name>", "unknown service|check id", "does not have associated ttl"}},

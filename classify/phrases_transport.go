@@ -34,4 +34,5 @@ var transportPhrases = []phraseGroup{
 	{fault: dialFailed, patterns: []string{"dial tcp|tcp4|tcp6|udp|unix", "connection refused", "actively refused", "connection to the server ... was refused"}},
 	{fault: connectionLost, patterns: []string{"connection reset|closed|aborted", "no route to host", "network is unreachable|down", "econnreset|etimedout|epipe"}},
 	{fault: timedOut, patterns: []string{"i/o timeout|deadline", "tls handshake timeout", "connection|read timed out"}},
+	{fault: connectionLost, patterns: []string{"request send failed", "send request failed"}},
 }

@@ -119,6 +119,12 @@ func readGoogle(c *chain, f fields) (whole bool) {
 	if c.message = f.text(1); c.message == "" {
 		c.message = body
 	}
+	// The canonical code is in the body alone. Any reason says more, so it goes outside them.
+	if _, rest, ok := strings.Cut(clip(body), `"status":`); ok {
+		if code, _, _ := strings.Cut(strings.TrimLeft(rest, ` "`), `"`); isCodeShaped(code, false) {
+			c.addCode(code)
+		}
+	}
 	for _, item := range f.list(4) {
 		c.addCode(textIn(member(item, "Reason")))
 		if more := textIn(member(item, "Message")); more != f.text(1) && len(c.message) < maxText {
@@ -131,13 +137,6 @@ func readGoogle(c *chain, f fields) (whole bool) {
 		c.addCode(reason)
 		if delay, ok := info["retryDelay"].(string); ok {
 			c.retryAfter = max(c.retryAfter, parseDelay(strings.TrimSuffix(delay, "s"), time.Second))
-		}
-	}
-	// The canonical code is in the body alone. Any reason says more, so it goes outside them.
-	if _, rest, ok := strings.Cut(clip(body), `"status":`); ok {
-		code, _, _ := strings.Cut(strings.TrimLeft(rest, ` "`), `"`)
-		if isCodeShaped(code, false) {
-			c.codes = append([]string{code}, c.codes...)
 		}
 	}
 	return true

@@ -2,6 +2,7 @@ package classify
 
 import (
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -59,7 +60,7 @@ func judgeText(text string) Verdict {
 
 // readMessage adds what is in the message, or the body, of an error that was read by its type.
 func (f *facts) readMessage(message string) {
-	if message == "" {
+	if message == "" || f.best.firm() && !mayAddTo(f.best.code, message) {
 		return
 	}
 	typed := f.fault
@@ -71,27 +72,37 @@ func (f *facts) readMessage(message string) {
 	}
 }
 
+// mayAddTo reports whether message may hold a delay, or a code other than code.
+// Most do not, and looking is several times cheaper than reading them.
+func mayAddTo(code, message string) bool {
+	message = clip(message)
+	return strings.Count(message, "ode") > min(1, strings.Count(message, code)) || strings.Contains(message, "Exception") ||
+		strings.Contains(message, "econd") || strings.Contains(message, "After")
+}
+
 // finish ends the failure before token end.
 func (r *reader) finish(end int) {
 	r.message = r.text[r.offset(r.start):r.offset(end)]
 	tokens := r.tokens[r.start : end+1]
-	var fault *pattern[phraseGroup]
+	var own, earlier *pattern[phraseGroup] // faults in the SDK's words, and before them
 	phraseIndex().find(tokens, func(p *pattern[phraseGroup], at, end int) {
 		switch g := p.group; {
 		case g.credentials:
 			r.credentials = r.credentials || len(r.codes) == 0 || r.start+at <= r.firstCode
+		case g.fault != nil && r.start+at >= r.body:
+			own = first(own, p)
 		case g.fault != nil:
-			inBody := r.start+at >= r.body || g.fault == contextEnded
-			if inBody && (fault == nil || p.rank < fault.rank) {
-				fault = p
-			}
+			earlier = first(earlier, p)
 		case r.start+at >= r.body && !isDenial(tokens, at, g.kind) &&
 			!slices.ContainsFunc(r.phrases, func(h heard) bool { return h.pattern == p }):
 			r.phrases = append(r.phrases, heard{p, span(r.text, tokens[at:end])})
 		}
 	})
-	if fault != nil {
-		r.fault = fault.group.fault
+	if own != nil {
+		r.fault = own.group.fault
+	}
+	if earlier != nil {
+		r.done = append(r.done, facts{fault: earlier.group.fault, message: r.text[r.offset(r.start):r.offset(r.body)]})
 	}
 }
 
@@ -135,9 +146,8 @@ func (r *reader) begin(i int) {
 		return
 	}
 	r.body, r.mentioned = i, 0
-	r.codes = slices.DeleteFunc(r.codes, func(code string) bool { return meaningOf(code).ground != onNothing })
-	if len(r.codes) == 0 {
-		r.status = 0
+	if r.best.ground != onNothing { // an envelope, such as RequestError, is the SDK's own
+		r.codes, r.best, r.broke, r.status = nil, finding{}, false, 0
 	}
 }
 

@@ -75,7 +75,7 @@ func (r *reader) addLooseCode(i int, m meaning) {
 	if r.closed && !r.single && r.word(i-1) != "by" {
 		r.next(i)
 	}
-	if found, _ := r.byCode(); m.known() && !r.certain && found.kind == Unknown && r.after(i).has(markColon) {
+	if m.known() && !r.certain && r.best.kind == Unknown && r.after(i).has(markColon) {
 		r.body = i
 	}
 	r.addCode(r.raw(i))
@@ -89,7 +89,7 @@ func (r *reader) readEnclosedCode(i int, m meaning) {
 		r.open(i, r.form)
 		r.addCertainCode(code)
 	case !m.known() || len(r.codes) > 0 && r.isAnswered():
-	case before.has(markEdge|markColon) && (m.listed || hasHump(code)) && (len(r.codes) == 0 || !m.kind.settlesExistence()),
+	case before.has(markEdge|markAssign) && (m.listed || hasHump(code)) && (len(r.codes) == 0 || !m.kind.settlesExistence()),
 		m.listed && r.after(i).has(markEdge) && !m.kind.settlesExistence():
 		r.addCode(code)
 	}
@@ -132,7 +132,7 @@ func hasHump(code string) bool {
 
 func isFieldName(word string) bool {
 	return hasAnySuffix(word, "id", "name", "code", "message", "message_", "metadata", "status", "time", "after", "arn", "url", "details") &&
-		!hasAnySuffix(word, "invalid", "notvalid") && !strings.HasPrefix(word, "invalid") ||
+		!hasAnySuffix(word, "invalid", "notvalid") && !strings.HasPrefix(word, "invalid") && !strings.HasPrefix(word, "duplicate") ||
 		oneOf(word, "rawerror", "innererror", "additionalinfo")
 }
 

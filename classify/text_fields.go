@@ -159,7 +159,7 @@ func (r *reader) readRequestID(i int, assigned bool) {
 
 func (r *reader) readDelay(word string) {
 	d, err := time.ParseDuration(word)
-	if err != nil {
+	if err != nil || d > longestDelay {
 		d = parseDelay(word, time.Second)
 	}
 	r.retryAfter = max(r.retryAfter, d)

@@ -31,7 +31,7 @@ func (r *reader) readForm(i int) {
 			r.operation = r.raw(i + 2)
 		}
 	case "http", "https": // https response error StatusCode: 400, …
-		if next == "response" && r.word(i+2) == "error" {
+		if next == "response" && r.word(i+2) == "error" && (r.form != formAWS || r.status != 0) {
 			r.open(i, formAWS)
 		}
 	case "googleapi":
@@ -90,12 +90,11 @@ func (r *reader) readForm(i int) {
 // open starts an SDK's error at token i. If one has been read already, this is
 // another beside it, unless the first is gRPC's, which often carries one.
 func (r *reader) open(i int, f form) {
-	found, _ := r.byCode()
 	switch {
 	case r.single || !r.isAnswered():
-	case r.form == formNone && !found.listed: // a wrapper has told the status
+	case r.form == formNone && !r.best.listed: // a wrapper has told the status
 		r.certain = false
-	case r.form == formGRPC && f != formGRPC && !found.firm():
+	case r.form == formGRPC && f != formGRPC && !r.best.firm():
 	case r.certain || r.form == formNone && r.closed:
 		r.next(i)
 	}
@@ -115,7 +114,7 @@ func (r *reader) readOperation(i int) {
 
 // openRequest starts a transport's error. After a server's fault, it is the cause that the server gives.
 func (r *reader) openRequest(i int) {
-	if isClientStatus(r.status) && !r.single && r.body < i-maxGap {
+	if isClientStatus(r.status) && !r.single {
 		r.next(i)
 	}
 	if len(r.codes) == 0 || r.status == 0 && !r.certain {
@@ -133,7 +132,4 @@ func (r *reader) bullet(i int) {
 	}
 }
 
-func (r *reader) isAnswered() bool {
-	found, _ := r.byCode()
-	return r.status >= 400 || found.kind != Unknown
-}
+func (r *reader) isAnswered() bool { return r.status >= 400 || r.best.kind != Unknown }

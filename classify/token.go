@@ -156,7 +156,12 @@ func lowerASCII(s string) string {
 var layout = strings.NewReplacer("│", " ", `\n`, " ", `\r`, " ", `\t`, " ", `\"`, `"`)
 
 // tidy returns s on one line, without margins or escapes.
-func tidy(s string) string { return strings.Join(strings.Fields(layout.Replace(s)), " ") }
+func tidy(s string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' || r == '\\' }) && !strings.Contains(s, "  ") {
+		return strings.TrimSpace(s)
+	}
+	return strings.Join(strings.Fields(layout.Replace(s)), " ")
+}
 
 func oneOf(word string, words ...string) bool { return slices.Contains(words, word) }
 
