@@ -51,6 +51,7 @@ var textsByKind = map[string][]string{
 		autorest(412, "PreconditionFailed", "A peer has the exclusive lock."),
 		autorest(409, "Conflict", "Do try again later."),
 		"unexpected status 409 (409 Conflict) with error: WidgetResizeInProgress: Hold on.",
+		"unexpected status 409 (409 Conflict) with error: Conflict: No.: ObjectIsBeingDeleted",
 		awsV2("ModifyDBInstance", 400, "InvalidDBInstanceState", "Not just now."),
 		awsV1(400, "InvalidWidgetStateFault", "Not just now."),
 		awsV1(400, "ValidationError", "arn:aws:cloudformation:r:1:stack/a is in UPDATE_IN_PROGRESS state"),
@@ -83,6 +84,7 @@ var textsByKind = map[string][]string{
 	"transient": {
 		awsV2("ModifyVpcEndpoint", 503, "Unavailable", ""),
 		awsV2("ModifyVpcEndpoint", 500, "InternalError", "Oops."),
+		awsV2("PutThing", 500, "InternalError", "Oops.") + "\nfailed to get rate limit token, retry quota exceeded, 1 available",
 		"Server.InternalError: Oops.",
 		awsV1(400, "RequestTimeout", "You were idle."),
 		"RequestError: send request failed\ncaused by: Post \"https://a.example/\": net/http: TLS handshake timeout",

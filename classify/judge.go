@@ -185,7 +185,9 @@ func (f *facts) ambiguous(kind Kind) bool {
 		// A success that could not be read, or a server's fault of an unknown sort.
 		return f.status >= 500 || f.status != 0 && len(f.codes) == 0 || slices.ContainsFunc(f.codes, isCancellation)
 	}
-	return kind == Transient || f.broke && kind != Throttled && kind != Busy || f.status == 0 && f.fault == connectionLost
+	// gRPC servers pass on another service's refusal as Internal. A real 5xx is never so innocent.
+	passedOn := f.status < 500 && (kind == Throttled || kind == Busy) || f.best.firm() && f.best.kind == Throttled
+	return kind == Transient || f.broke && !passedOn || f.status == 0 && f.fault == connectionLost
 }
 
 // neverConnected reports whether the dial that failed was the client's, and not

@@ -130,7 +130,7 @@ var phrases = []phraseGroup{
 		"temporarily unavailable", "service unavailable", "service is unavailable", "service is currently unavailable",
 		"unable to handle the request", "unable to return a response in the time", "transient error|failure|issue",
 		"retryable error", "error on the server", "did not complete within", "no endpoints available", "server is shutting down",
-		"failed calling webhook",
+		"failed calling webhook", "operation against ... could not be completed at this time",
 	}},
 
 	// Hints, which count only where little else is known.

@@ -57,9 +57,11 @@ func (r *reader) isLooseCode(i int, m meaning) bool {
 	opensClause := t.before.has(markEdge|markColon|markEquals|markBracket|markParen) ||
 		i > 0 && r.word(i-1) != "" && (isDigit(r.word(i - 1)[0]) && len(r.word(i-1)) <= 3 || oneOf(r.word(i-1), "*", "error", "failed"))
 	switch {
+	case !r.after(i).has(markColon) && len(r.codes) > 0: // go-azure-sdk ends with the inner error's code
+		return r.form == formOther && t.before.has(markColon) && !r.best.firm() && m.listed && hasHump(code) && m.kind != NotFound
 	case !r.after(i).has(markColon): // the text's last word
 		afterKey := oneOf(r.word(i-1), "error", "err") || strings.HasSuffix(r.word(i-1), "code")
-		return opensClause && len(r.codes) == 0 && (afterKey && m.known() && hasHump(code) || !r.certain && (m.listed && (hasHump(code) || i == 0) || thrown))
+		return opensClause && (afterKey && m.known() && hasHump(code) || !r.certain && (m.listed && (hasHump(code) || i == 0) || thrown))
 	case r.closed:
 		return m.known() && hasHump(code) || m.listed || thrown
 	case len(r.codes) > 0 && r.isAnswered(): // inside a message

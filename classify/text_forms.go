@@ -82,6 +82,10 @@ func (r *reader) readForm(i int) {
 			r.repeated = r.repeated || next != "1"
 			r.begin(i)
 		}
+	case "token": // aws-sdk-go-v2's "failed to get rate limit token, retry quota exceeded" is not the service's word
+		if r.word(i-1) == "limit" && next == "retry" && r.word(i+2) == "quota" && r.isAnswered() {
+			r.tokens[i-1].name, r.tokens[i+2].name = true, true
+		}
 	case "giving": // go-retryablehttp's "giving up after 5 attempt(s)"
 		r.repeated = r.repeated || next == "up" && r.word(i+2) == "after" && r.word(i+3) != "1"
 	}
@@ -117,7 +121,7 @@ func (r *reader) openRequest(i int) {
 	if isClientStatus(r.status) && !r.single {
 		r.next(i)
 	}
-	if len(r.codes) == 0 || r.status == 0 && !r.certain {
+	if r.form == formNone && (len(r.codes) == 0 || r.best.ground != onNothing) {
 		r.begin(i)
 	}
 }

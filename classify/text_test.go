@@ -108,22 +108,24 @@ func TestFactsAreReadFromText(t *testing.T) {
 
 func TestAmbiguousUnlessTheRequestIsKnownToHaveFailed(t *testing.T) {
 	for text, want := range map[string]bool{
-		awsV2("ModifyVpcEndpoint", 503, "Unavailable", ""): true,
-		"InternalError: Oops.":                             true,
-		grpc("Unavailable", "etcdserver: no leader"):       true,
-		grpc("Canceled", "the caller left"):                true,
-		grpc("Internal", "dial tcp 192.0.2.1:1: refused"):  true, // the server's own dial
-		consul(500, "dial tcp 192.0.2.1:1: refused"):       true,
-		"context canceled":                                 true,
+		awsV2("ModifyVpcEndpoint", 503, "Unavailable", ""):                 true,
+		"InternalError: Oops.":                                             true,
+		grpc("Unavailable", "etcdserver: no leader"):                       true,
+		grpc("Canceled", "the caller left"):                                true,
+		grpc("Internal", "dial tcp 192.0.2.1:1: refused"):                  true, // the server's own dial
+		consul(500, "dial tcp 192.0.2.1:1: refused"):                       true,
+		awsV2("PutThing", 500, "InternalError", "a resize is in progress"): true,
+		"context canceled":                                                 true,
 		"operation error A: B, exceeded maximum number of attempts, 3, https response error StatusCode: 400, api error Throttling: a": true,
 		"operation error A: B, https response error StatusCode: 200, RequestID: 1, deserialization failed, boom":                      true,
 		"PUT a giving up after 4 attempt(s): unexpected status 409":                                                                   true,
 
-		awsV2("PutThing", 400, "RequestTimeout", "a"):                        false,
-		awsV2("PutThing", 503, "SlowDown", "a"):                              false,
-		autorest(200, "ServiceIsInMaintenance", "a"):                         false,
-		"dial tcp 192.0.2.1:443: i/o timeout":                                false,
-		grpc("Unavailable", "Error while dialing: dial tcp 192.0.2.1:1: no"): false,
+		awsV2("PutThing", 400, "RequestTimeout", "a"): false,
+		awsV2("PutThing", 503, "SlowDown", "a"):       false,
+		autorest(200, "ServiceIsInMaintenance", "a"):  false,
+		"RequestError: send request failed\ncaused by: Post \"https://a.example/\": dial tcp 192.0.2.1:443: refused": false,
+		"dial tcp 192.0.2.1:443: i/o timeout":                                                                                         false,
+		grpc("Unavailable", "Error while dialing: dial tcp 192.0.2.1:1: no"):                                                          false,
 		"operation error A: B, exceeded maximum number of attempts, 1, https response error StatusCode: 400, api error Throttling: a": false,
 		"boom": false,
 	} {
