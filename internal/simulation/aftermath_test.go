@@ -1,0 +1,83 @@
+package simulation_test
+
+import (
+	"context"
+	"reflect"
+	"testing/synctest"
+	"time"
+
+	"github.com/cloudmut/cloudmut/keyedmutex"
+)
+
+// aftermath checks a world whose callers have all returned.
+func (w *world) aftermath() {
+	time.Sleep(promptly)
+	for _, p := range w.processes {
+		p.checkReadsEnded()
+	}
+	w.healed.Store(true)
+	time.Sleep(3 * time.Hour) // batches that their callers left go on, and then cool down
+
+	w.auditOrders()
+	w.auditJournal()
+	if w.leases != nil && w.leases.outstanding() > 0 {
+		w.broke(nothingLeaks, "%d leases were never released", w.leases.outstanding())
+	}
+	w.store.set(1)
+	for _, p := range w.processes {
+		p.checkKeysOpen()
+		p.checkCatchesUp()
+		synctest.Wait()
+		p.checkForgotten("Mutex", reflect.ValueOf(p.locks))
+		p.checkForgotten("Batcher", reflect.ValueOf(&p.batches.Batcher))
+		p.checkForgotten("Reader", reflect.ValueOf(&p.surveys.reader))
+		p.checkForgotten("Guard", reflect.ValueOf(&p.guard.Guard))
+	}
+}
+
+func (p *process) checkReadsEnded() {
+	reads := int(p.guard.reading.Load())
+	for _, n := range p.surveys.fetching.all() {
+		reads += n
+	}
+	if reads > 0 {
+		p.broke(nothingLeaks, "%s has %d shared reads under way, and no callers", p.name, reads)
+	}
+}
+
+func (p *process) checkKeysOpen() {
+	held, err := p.locks.Acquire(context.Background(), keyedmutex.Request{Keys: p.parents, Try: true})
+	if err != nil {
+		p.broke(recovers, "%s: %v", p.name, err)
+	}
+	held.Unlock()
+	time.Sleep(latency)
+}
+
+func (p *process) checkCatchesUp() {
+	if p.guard.Timeout > 0 && p.guard.Timeout <= 2*latency {
+		return // too short for a sound network
+	}
+	ctx := context.WithValue(context.Background(), callerKey{}, &caller{process: p, name: p.name})
+	if l, err := p.guard.Read(ctx); err != nil || l != p.store.latest() {
+		p.broke(recovers, "%s read %v, %v, and the list is %v", p.name, l, err, p.store.latest())
+	}
+}
+
+// checkForgotten checks that an idle value of the library's remembers no key.
+func (p *process) checkForgotten(what string, pointer reflect.Value) {
+	if n := mapEntries(pointer.Elem()); n > 0 {
+		p.broke(nothingLeaks, "the idle %s of %s has %d entries", what, p.name, n)
+	}
+}
+
+// mapEntries counts the entries of the maps in a struct, at any depth but through no pointer.
+func mapEntries(v reflect.Value) (n int) {
+	if v.Kind() == reflect.Map {
+		return v.Len()
+	}
+	for i := 0; v.Kind() == reflect.Struct && i < v.NumField(); i++ {
+		n += mapEntries(v.Field(i))
+	}
+	return n
+}

@@ -1,0 +1,134 @@
+package simulation_test
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/cloudmut/cloudmut/classify"
+)
+
+// latency is the longest that a request, or an answer, is on its way.
+const latency = 250 * time.Millisecond
+
+// An env is what every model service shares: the history, chance, and the network.
+type env struct {
+	*history
+	seed      uint64
+	grain     time.Duration
+	faultRate float64
+	healed    atomic.Bool // the faults have stopped
+}
+
+// faulty reports whether a fault strikes that is weight times as likely as the usual one.
+func (e *env) faulty(d dice, weight float64) bool {
+	return d.chance(weight*e.faultRate) && !e.healed.Load()
+}
+
+// An apiError is an error that a model service, or the network, really gave.
+type apiError string
+
+func (e apiError) Error() string { return "api error " + string(e) }
+
+func refusal(code apiError, kind classify.Kind) error {
+	return classify.Mark(code, classify.Verdict{Kind: kind, Code: string(code)})
+}
+
+var (
+	errThrottled = refusal("Throttled", classify.Throttled)
+	errSlowDown  = classify.Mark(apiError("SlowDown"), classify.Verdict{Kind: classify.Throttled, RetryAfter: 4 * time.Second})
+	errDenied    = refusal("Denied", classify.Denied)
+	errMisrouted = refusal("Misrouted", classify.NotFound)
+	errGarbled   = apiError("Garbled")
+	errReset     = classify.Mark(apiError("Reset"), classify.Verdict{Kind: classify.Transient, Ambiguous: true})
+
+	throttled     = newEvent("request throttled")
+	denied        = newEvent("request denied")
+	misrouted     = newEvent("read answered with a false NotFound")
+	requestLost   = newEvent("request lost before it was served")
+	answerLost    = newEvent("answer lost after it was served")
+	answerGarbled = newEvent("answer garbled, so that its error is not recognised")
+	answerHung    = newEvent("answer hung")
+	servedLate    = newEvent("request served after its caller had left")
+	answerLate    = newEvent("answer taken after the context had ended")
+)
+
+// get is exchange for a read, which may also reach a front end that knows nothing.
+func get[T any](ctx context.Context, e *env, label string, serve func() (T, error)) (T, error) {
+	return exchange(ctx, e, label, func() (T, error) {
+		if e.faulty(e.roll("route "+label), 0.3) {
+			e.note(misrouted, label, nil)
+			return *new(T), errMisrouted
+		}
+		return serve()
+	})
+}
+
+// exchange carries one request to serve, and its answer back.
+func exchange[T any](ctx context.Context, e *env, label string, serve func() (T, error)) (T, error) {
+	var zero T
+	d := e.roll(label)
+	ended := ctx.Err
+	if d.chance(0.5) {
+		ended = func() error { return context.Cause(ctx) } // as net/http does
+	}
+	if ctx.Err() != nil {
+		return zero, ended()
+	}
+	out, back := d.upTo(latency), d.upTo(latency)
+	patience := ctx
+	if d.chance(0.2) { // a client that is slow to notice its context
+		patience = context.WithoutCancel(ctx)
+	}
+	turnAway := func(what event, err error) {
+		serve = func() (T, error) { e.note(what, label, nil); return zero, err }
+	}
+	switch {
+	case e.faulty(d, 1):
+		turnAway(throttled, pick(d, errThrottled, errSlowDown))
+	case e.faulty(d, 1):
+		turnAway(requestLost, errReset)
+	case e.faulty(d, 0.05):
+		turnAway(denied, errDenied)
+	}
+
+	arrival := e.now() + out
+	if !sleep(patience, out) {
+		time.AfterFunc(arrival-e.now(), func() {
+			e.note(servedLate, label, nil)
+			_, _ = serve()
+		})
+		return zero, ended()
+	}
+	value, err := serve()
+	switch {
+	case e.faulty(d, 1):
+		e.note(answerLost, label, nil)
+		value, err = zero, errReset
+	case e.faulty(d, 0.1):
+		e.note(answerGarbled, label, nil)
+		value, err = zero, errGarbled
+	case e.faulty(d, 0.3):
+		e.note(answerHung, label, nil)
+		value, err, back, patience = zero, errReset, d.upTo(40*time.Second), ctx
+	}
+	if !sleep(patience, back) {
+		return zero, ended()
+	}
+	if ctx.Err() != nil {
+		e.note(answerLate, label, err)
+	}
+	return value, err
+}
+
+// sleep reports whether d passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
