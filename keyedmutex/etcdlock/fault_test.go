@@ -214,16 +214,21 @@ func TestClaimCancelledAtAnyStepLeavesNoTicket(t *testing.T) {
 	etcd := startEtcd(t)
 	direct := connect(t, etcd.endpoint)
 	for _, step := range []struct {
-		method string
-		n      int
-	}{{"Range", 1}, {"LeaseGrant", 1}, {"Txn", 1}, {"LeaseGrant", 2}, {"Txn", 2}} {
+		method   string
+		n        int
+		answered bool // so that it is the next request that is never sent
+	}{
+		{"Range", 1, false}, {"LeaseGrant", 1, false}, {"LeaseGrant", 1, true}, {"Txn", 1, false},
+		{"LeaseGrant", 2, false}, {"LeaseGrant", 2, true}, {"Txn", 2, false},
+	} {
 		t.Run(fmt.Sprint(step), func(t *testing.T) {
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
 			client := connect(t, etcd.endpoint, afterAnswer(func(method string, n int) error {
 				if method == step.method && n == step.n {
-					cancel()
-					return status.FromContextError(ctx.Err()).Err()
+					if cancel(); !step.answered {
+						return status.FromContextError(ctx.Err()).Err()
+					}
 				}
 				return nil
 			}))

@@ -1,6 +1,7 @@
 package filelock
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -91,7 +92,7 @@ func (d *directory) checkFormat() error {
 	switch {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return err
-	case len(found) == 0: // new, or its maker died before writing
+	case len(bytes.Trim(found, "\x00")) == 0: // new, or a death or power cut came before its bytes were stored
 		return os.WriteFile(path, []byte(format), fileMode)
 	case string(found) != format:
 		return fmt.Errorf("%s has the unknown format %s, and this release knows only %q: upgrade this program",

@@ -168,3 +168,14 @@ func TestUnknownFormatIsRefusedAndLeftAlone(t *testing.T) {
 		})
 	}
 }
+
+func TestFormatFileThatWasNeverStoredIsWrittenAgain(t *testing.T) {
+	for _, left := range []string{"", "\x00\x00\x00"} {
+		path := filepath.Join(t.TempDir(), "format")
+		require.NoError(t, os.WriteFile(path, []byte(left), 0o600))
+		open(t, filepath.Dir(path))
+		format, err := os.ReadFile(path)
+		require.NoError(t, err)
+		assert.Equal(t, "cloudmut filelock 1\n", string(format))
+	}
+}
