@@ -4,6 +4,7 @@ package consulkv_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -33,8 +34,8 @@ func TestRealLyingFollowerNeverGetsItsEmptyThrough(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := consultest.Start(t, consultest.Options{})
-			// On a loaded machine the lie can end before the guards have met it.
-			for round := range 4 {
+			// On a loaded machine the follower can start too late to lie, or stop before the guards meet it.
+			for round := range 10 {
 				prefix := fmt.Sprintf("round%d/", round)
 				err := readThroughALie(t, c, prefix, recipe)
 				if err == nil {
@@ -79,9 +80,13 @@ func readThroughALie(t *testing.T, c *consultest.Cluster, prefix string, recipe 
 	alone.rest.Store(liar)
 	split.stale.Store(liar)
 
-	lies := func(ctx context.Context) error { return liar.SaysEmpty(ctx, prefix) }
-	if err := consultest.Within(t.Context(), 15*time.Second, lies); err != nil {
+	var lies bool
+	consultest.Eventually(t, "the follower to answer", func(ctx context.Context) (err error) {
+		lies, err = liar.SaysEmpty(ctx, prefix)
 		return err
+	})
+	if !lies {
+		return errors.New("a plain stale read got the truth")
 	}
 	var all sync.WaitGroup
 	for _, r := range append(readers("cold"), warm...) {
@@ -151,7 +156,7 @@ func TestRealRestartsNeverShowAnEmptyOrOlderValue(t *testing.T) {
 			}
 		})
 		repeat(func(ctx context.Context) {
-			if s.SaysEmpty(ctx, "log/") == nil {
+			if empty, _ := s.SaysEmpty(ctx, "log/"); empty {
 				plainEmpties.Add(1)
 			}
 		})

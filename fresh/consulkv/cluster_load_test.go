@@ -25,7 +25,7 @@ func TestRealConsistentReadsFollowChangesAndMaxAgeNotCallers(t *testing.T) {
 	leader, followers := c.Whole()
 
 	// crowd has callers and a watcher use g until the test ends, and counts the reads.
-	crowd := func(t *testing.T, g *fresh.Guard[api.KVPairs]) (*watcher, *atomic.Int64) {
+	crowd := func(t *testing.T, callers int64, g *fresh.Guard[api.KVPairs]) (*watcher, *atomic.Int64) {
 		var reads atomic.Int64
 		var all sync.WaitGroup
 		t.Cleanup(all.Wait)
@@ -42,22 +42,27 @@ func TestRealConsistentReadsFollowChangesAndMaxAgeNotCallers(t *testing.T) {
 		return watch(t, g, showList), &reads
 	}
 
-	t.Run("for each change", func(t *testing.T) {
-		const changes = 10
-		c.Put("changes/a", "0")
-		b, client := newBalancer(t, leader, leader)
-		g := consulkv.Prefix(client, "changes/", consulkv.Options{})
-		g.MaxAge = time.Hour
-		w, reads := crowd(t, g)
-		for i := range changes + 1 {
-			c.Put("changes/a", strconv.Itoa(i))
-			w.reaches(t, fmt.Sprint("changes/a=", i))
-			await(t, reads, reads.Load()+4*callers)
-		}
-		t.Logf("%d reads, a cold start and %d changes: %d consistent reads", reads.Load(), changes, b.confirmed.Load())
-		assert.GreaterOrEqual(t, b.confirmed.Load(), int64(changes+1))
-		assert.LessOrEqual(t, b.confirmed.Load(), int64(2*(changes+1)))
-	})
+	const changes = 10
+	for _, tc := range []struct{ callers, most int64 }{
+		{0, changes + 2},
+		{callers, 4 * changes}, // a slow stale read that a change overtakes is confirmed too
+	} {
+		t.Run(fmt.Sprintf("for each change, with %d callers", tc.callers), func(t *testing.T) {
+			c.Put("changes/a", "0")
+			b, client := newBalancer(t, leader, leader)
+			g := consulkv.Prefix(client, "changes/", consulkv.Options{})
+			g.MaxAge = time.Hour
+			w, reads := crowd(t, tc.callers, g)
+			for i := range changes + 1 {
+				c.Put("changes/a", strconv.Itoa(i))
+				w.reaches(t, fmt.Sprint("changes/a=", i))
+				await(t, reads, reads.Load()+4*tc.callers)
+			}
+			t.Logf("%d reads, a cold start and %d changes: %d consistent reads", reads.Load(), changes, b.confirmed.Load())
+			assert.Greater(t, b.confirmed.Load(), int64(changes))
+			assert.LessOrEqual(t, b.confirmed.Load(), tc.most)
+		})
+	}
 
 	t.Run("for each MaxAge", func(t *testing.T) {
 		c.Put("age/a", "0")
@@ -65,7 +70,7 @@ func TestRealConsistentReadsFollowChangesAndMaxAgeNotCallers(t *testing.T) {
 		g := consulkv.Prefix(client, "age/", consulkv.Options{})
 		g.MaxAge = time.Second
 		began := time.Now()
-		_, reads := crowd(t, g)
+		_, reads := crowd(t, callers, g)
 		await(t, &b.confirmed, 6)
 		confirmed, ages := b.confirmed.Load(), int64(time.Since(began)/g.MaxAge)
 		t.Logf("%d reads, a cold start and %d MaxAges: %d consistent reads", reads.Load(), ages, confirmed)
@@ -75,7 +80,9 @@ func TestRealConsistentReadsFollowChangesAndMaxAgeNotCallers(t *testing.T) {
 	t.Run("while a follower keeps lying", func(t *testing.T) {
 		c.Expel(followers[0])
 		c.Put("lies/a", "0")
-		require.NoError(t, followers[0].SaysEmpty(t.Context(), "lies/"))
+		lies, err := followers[0].SaysEmpty(t.Context(), "lies/")
+		require.NoError(t, err)
+		require.True(t, lies)
 
 		// A watch is paced: its rounds are 0.25, 0.5, 1, 2, 4 and then 5 s apart.
 		b, client := newBalancer(t, followers[0], leader)
@@ -87,7 +94,7 @@ func TestRealConsistentReadsFollowChangesAndMaxAgeNotCallers(t *testing.T) {
 
 		// Callers are not paced, since each wants an answer now, but they share their reads.
 		b, client = newBalancer(t, followers[0], leader)
-		_, reads := crowd(t, consulkv.Prefix(client, "lies/", consulkv.Options{}))
+		_, reads := crowd(t, callers, consulkv.Prefix(client, "lies/", consulkv.Options{}))
 		await(t, reads, 40*callers)
 		t.Logf("%d reads: %d false empties, %d consistent reads", reads.Load(), b.staleEmpties.Load(), b.confirmed.Load())
 		assert.Positive(t, b.staleEmpties.Load())

@@ -59,17 +59,13 @@ func Write(ctx context.Context) *api.WriteOptions { return new(api.WriteOptions)
 // Eventually repeats try until it works, and fails the test after Patience.
 func Eventually(t *testing.T, what string, try func(context.Context) error) {
 	t.Helper()
-	require.NoError(t, Within(t.Context(), Patience, try), "waiting for: %s", what)
-}
-
-// Within repeats try until it works, d is over or ctx ends, and returns its last error.
-func Within(ctx context.Context, d time.Duration, try func(context.Context) error) error {
-	for end := time.Now().Add(d); ; time.Sleep(20 * time.Millisecond) {
-		attempt, cancel := context.WithTimeout(ctx, 10*time.Second)
-		err := try(attempt)
+	for end := time.Now().Add(Patience); ; time.Sleep(20 * time.Millisecond) {
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+		err := try(ctx)
 		cancel()
-		if err == nil || ctx.Err() != nil || time.Now().After(end) {
-			return err
+		if err == nil || time.Now().After(end) {
+			require.NoError(t, err, "waiting for: %s", what)
+			return
 		}
 	}
 }

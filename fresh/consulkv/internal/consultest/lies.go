@@ -11,15 +11,12 @@ import (
 	"github.com/hashicorp/consul/api"
 )
 
-// SaysEmpty returns nil if a plain stale read of prefix succeeds and finds nothing.
-func (s *Server) SaysEmpty(ctx context.Context, prefix string) error {
+// SaysEmpty reports whether a plain stale read of prefix succeeds and finds nothing.
+func (s *Server) SaysEmpty(ctx context.Context, prefix string) (bool, error) {
 	q := Query(ctx)
 	q.AllowStale = true
 	pairs, meta, err := s.Client.KV().List(prefix, q)
-	if err == nil && (len(pairs) > 0 || meta.LastIndex == 0) {
-		err = fmt.Errorf("a stale read got %d pairs at index %d", len(pairs), meta.LastIndex)
-	}
-	return err
+	return err == nil && len(pairs) == 0 && meta.LastIndex > 0, err
 }
 
 // Expel takes a follower out of Raft and leaves it running, so that it misses
