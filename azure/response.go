@@ -2,6 +2,7 @@
 package azure
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -93,6 +94,11 @@ func stateOf(resp *http.Response) string {
 		return status
 	}
 	return provisioningStateOf(resp)
+}
+
+// shownState is stateOf for people, to whom an operation's "Running" is of use too.
+func shownState(resp *http.Response) string {
+	return cmp.Or(stateOf(resp), decode[string](bodyOf(resp)["status"]))
 }
 
 func provisioningStateOf(resp *http.Response) string {

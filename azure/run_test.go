@@ -20,6 +20,7 @@ import (
 	"github.com/cloudmut/cloudmut"
 	"github.com/cloudmut/cloudmut/azure"
 	"github.com/cloudmut/cloudmut/classify"
+	kit "github.com/cloudmut/cloudmut/internal/testkit"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/progress"
 	"github.com/cloudmut/cloudmut/retryable"
@@ -52,7 +53,7 @@ func tenScripts(c *cluster, create func(id string, begin func(context.Context) (
 }
 
 func TestRunCuresTheKustoIncident(t *testing.T) {
-	bubble(t, "without it", func(t *testing.T) {
+	kit.Bubble(t, "without it", func(t *testing.T) {
 		assert.Equal(t, 1, tenScripts(new(cluster), func(_ string, begin func(context.Context) (*runtime.Poller[thing], error)) error {
 			p, err := begin(t.Context())
 			if err == nil {
@@ -62,7 +63,7 @@ func TestRunCuresTheKustoIncident(t *testing.T) {
 		}))
 	})
 	for name, stranger := range map[string]time.Duration{"with it": 0, "with a stranger at work": time.Minute} {
-		bubble(t, name, func(t *testing.T) {
+		kit.Bubble(t, name, func(t *testing.T) {
 			c, m := &cluster{busyUntil: time.Now().Add(stranger)}, isolated()
 			assert.Equal(t, 10, tenScripts(c, func(id string, begin func(context.Context) (*runtime.Poller[thing], error)) error {
 				_, err := azure.Run(t.Context(), id, m, begin)
@@ -76,7 +77,7 @@ func TestRunCuresTheKustoIncident(t *testing.T) {
 
 func TestRunSubmitsAgainAfterAConflict(t *testing.T) {
 	for _, tt := range conflicts {
-		bubble(t, tt.name, func(t *testing.T) {
+		kit.Bubble(t, tt.name, func(t *testing.T) {
 			s := &recording{
 				submits: list(refusal(409, "AnotherOperationInProgress"), tt.first, viaAsync),
 				polls:   list(tt.poll, succeeded), gets: append(tt.gets, made),
@@ -98,25 +99,25 @@ func TestRunSubmitsAgainForNothingElse(t *testing.T) {
 		return err
 	}
 	for _, tt := range hiccups {
-		bubble(t, tt.name, func(t *testing.T) { assert.NoError(t, run(t, tt.service)) })
+		kit.Bubble(t, tt.name, func(t *testing.T) { assert.NoError(t, run(t, tt.service)) })
 	}
 	for _, tt := range failures {
-		bubble(t, tt.name, func(t *testing.T) { assert.ErrorIs(t, run(t, tt.service), waiter.ErrFailed) })
+		kit.Bubble(t, tt.name, func(t *testing.T) { assert.ErrorIs(t, run(t, tt.service), waiter.ErrFailed) })
 	}
 	for _, tt := range mysteries {
-		bubble(t, tt.name, func(t *testing.T) { assertOutcomeUnknown(t, run(t, tt.service)) })
+		kit.Bubble(t, tt.name, func(t *testing.T) { assertOutcomeUnknown(t, run(t, tt.service)) })
 	}
 }
 
 func TestAzcoreDoesNotRepeatTheSubmission(t *testing.T) {
-	bubble(t, "left to itself, it does", func(t *testing.T) {
+	kit.Bubble(t, "left to itself, it does", func(t *testing.T) {
 		s := &recording{method: "POST", submits: list(unavailable)}
 		_, err := s.beginWith(defaultRetries)(t.Context())
 		require.Error(t, err)
 		assert.Equal(t, 4, s.submissions())
 	})
 	for name, first := range map[string]answer{"503": unavailable, "no answer": dropped} {
-		bubble(t, name, func(t *testing.T) {
+		kit.Bubble(t, name, func(t *testing.T) {
 			s := &recording{method: "POST", submits: list(first)}
 			_, err := azure.Run(t.Context(), scriptID, isolated(), s.beginWith(defaultRetries))
 			assert.ErrorIs(t, err, retryable.ErrAmbiguous)
@@ -144,7 +145,7 @@ func TestAnAcceptedSubmissionIsNeverReportedAsRefused(t *testing.T) {
 			return a
 		},
 	} {
-		bubble(t, name, func(t *testing.T) {
+		kit.Bubble(t, name, func(t *testing.T) {
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
 			s := &recording{method: "POST", submits: list(first(cancel))}
@@ -182,7 +183,7 @@ func TestRunPollsTheOperationWhateverStateTheFirstAnswerShows(t *testing.T) {
 		{"a delete", recording{method: "DELETE", submits: async(resource(202, "Succeeded")), polls: list(running, succeeded)}, "submit poll poll"},
 		{"Location", recording{submits: list(resource(202, "Succeeded").with("Location", pollURL)), polls: list(viaLocation, made)}, "submit poll poll"},
 	} {
-		bubble(t, tt.name, func(t *testing.T) {
+		kit.Bubble(t, tt.name, func(t *testing.T) {
 			tt.service.gets = list(made)
 			_, err := azure.Run(t.Context(), scriptID, isolated(), tt.service.begin)
 			require.NoError(t, err)

@@ -10,7 +10,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 
 	"github.com/cloudmut/cloudmut/classify"
-	"github.com/cloudmut/cloudmut/internal/clock"
+	"github.com/cloudmut/cloudmut/internal/hint"
 	"github.com/cloudmut/cloudmut/internal/tag"
 	"github.com/cloudmut/cloudmut/internal/verdict"
 	"github.com/cloudmut/cloudmut/waiter"
@@ -57,6 +57,9 @@ type operation[T any] struct {
 // check is one step of [waiter.Until]: an error with true is the operation's own.
 func (op *operation[T]) check(ctx context.Context) (bool, error) {
 	last, err := op.poller.Poll(ctx) // once done, this repeats the last answer and sends nothing
+	if err == nil && last != nil {
+		hint.Of(ctx).State = shownState(last)
+	}
 	switch {
 	case err != nil:
 		resp := responseOf(err)
@@ -68,7 +71,7 @@ func (op *operation[T]) check(ctx context.Context) (bool, error) {
 	case last != nil && last.StatusCode >= http.StatusBadRequest:
 		return false, runtime.NewResponseError(last) // the Location poller keeps quiet about a 429 or 5xx
 	}
-	clock.NotBefore(ctx, retryAfter(last))
+	hint.Of(ctx).NotBefore = retryAfter(last)
 	return false, nil
 }
 
@@ -108,7 +111,7 @@ func (op *operation[T]) follow(ctx context.Context, first *http.Response) (bool,
 	case isFailed(provisioningStateOf(resource)):
 		return true, runtime.NewResponseError(resource)
 	case isRunning(resource):
-		clock.NotBefore(ctx, retryAfter(resource))
+		*hint.Of(ctx) = hint.Poll{State: shownState(resource), NotBefore: retryAfter(resource)}
 		return false, nil
 	}
 	op.result = result

@@ -14,15 +14,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cloudmut/cloudmut"
 	"github.com/cloudmut/cloudmut/azure"
 	"github.com/cloudmut/cloudmut/classify"
+	kit "github.com/cloudmut/cloudmut/internal/testkit"
 	"github.com/cloudmut/cloudmut/progress"
 	"github.com/cloudmut/cloudmut/waiter"
 )
-
-func bubble(t *testing.T, name string, f func(*testing.T)) {
-	t.Run(name, func(t *testing.T) { synctest.Test(t, f) })
-}
 
 func wait(ctx context.Context, t *testing.T, s *recording, o waiter.Options) (thing, error) {
 	p, err := s.begin(ctx)
@@ -65,7 +63,7 @@ var hiccups = []struct {
 
 func TestAFailedPollOrFinalGETIsRepeated(t *testing.T) {
 	for _, tt := range hiccups {
-		bubble(t, tt.name, func(t *testing.T) {
+		kit.Bubble(t, tt.name, func(t *testing.T) {
 			got, err := wait(t.Context(), t, &tt.service, waiter.Options{})
 			require.NoError(t, err)
 			assert.Equal(t, thing{Name: "x"}, got)
@@ -93,7 +91,7 @@ var conflicts = []struct {
 
 func TestAFailedOperationIsErrFailedWithItsOwnKind(t *testing.T) {
 	for _, tt := range conflicts {
-		bubble(t, tt.name, func(t *testing.T) {
+		kit.Bubble(t, tt.name, func(t *testing.T) {
 			s := &recording{submits: list(tt.first), polls: list(tt.poll), gets: tt.gets}
 			got, err := wait(t.Context(), t, s, waiter.Options{})
 			require.ErrorIs(t, err, waiter.ErrFailed)
@@ -126,7 +124,7 @@ var failures = []struct {
 
 func TestAnyBadEndOfTheOperationIsErrFailed(t *testing.T) {
 	for _, tt := range failures {
-		bubble(t, tt.name, func(t *testing.T) {
+		kit.Bubble(t, tt.name, func(t *testing.T) {
 			_, err := wait(t.Context(), t, &tt.service, waiter.Options{})
 			require.ErrorIs(t, err, waiter.ErrFailed)
 			assert.Equal(t, tt.kind, classify.Of(err).Kind)
@@ -164,7 +162,7 @@ var mysteries = []struct {
 
 func TestAnOutcomeThatWasNotLearnedIsAmbiguousAndFinal(t *testing.T) {
 	for _, tt := range mysteries {
-		bubble(t, tt.name, func(t *testing.T) {
+		kit.Bubble(t, tt.name, func(t *testing.T) {
 			start := time.Now()
 			got, err := wait(t.Context(), t, &tt.service, waiter.Options{})
 			assertOutcomeUnknown(t, err)
@@ -200,7 +198,7 @@ func TestRetryAfterIsHonoured(t *testing.T) {
 		{"Location", viaLocation, viaLocation.with("Retry-After", "17"), 17 * time.Second},
 		{"Location, throttled", viaLocation, throttled.with("Retry-After", "90"), 90 * time.Second},
 	} {
-		bubble(t, tt.name, func(t *testing.T) {
+		kit.Bubble(t, tt.name, func(t *testing.T) {
 			s := &recording{submits: list(tt.first), polls: list(tt.poll, succeeded), gets: list(made)}
 			_, err := wait(t.Context(), t, s, waiter.Options{})
 			require.NoError(t, err)
@@ -218,7 +216,7 @@ func TestWaitDoesNotBelieveTheOldStateInAFirstAnswer(t *testing.T) {
 	}
 	updating := resource(200, "Updating")
 
-	bubble(t, "azcore does", func(t *testing.T) {
+	kit.Bubble(t, "azcore does", func(t *testing.T) {
 		s := &recording{submits: old(200, "Succeeded"), polls: list(running), gets: list(updating)}
 		p, err := s.begin(t.Context())
 		require.NoError(t, err)
@@ -226,7 +224,7 @@ func TestWaitDoesNotBelieveTheOldStateInAFirstAnswer(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, "submit get", s.seen())
 	})
-	bubble(t, "the resource is followed", func(t *testing.T) {
+	kit.Bubble(t, "the resource is followed", func(t *testing.T) {
 		s := &recording{submits: old(200, "Succeeded"), gets: list(updating.with("Retry-After", "17"), throttled, dropped, updating, made)}
 		got, err := wait(t.Context(), t, s, waiter.Options{})
 		require.NoError(t, err)
@@ -234,7 +232,7 @@ func TestWaitDoesNotBelieveTheOldStateInAFirstAnswer(t *testing.T) {
 		require.Equal(t, "submit get get get get get", s.seen())
 		assert.GreaterOrEqual(t, s.times[2], 17*time.Second)
 	})
-	bubble(t, "to its failure too", func(t *testing.T) {
+	kit.Bubble(t, "to its failure too", func(t *testing.T) {
 		s := &recording{submits: old(200, "Succeeded"), gets: list(updating, resource(200, "Failed"))}
 		got, err := wait(t.Context(), t, s, waiter.Options{})
 		assert.ErrorIs(t, err, waiter.ErrFailed)
@@ -245,7 +243,7 @@ func TestWaitDoesNotBelieveTheOldStateInAFirstAnswer(t *testing.T) {
 		"a delete has nothing to follow":   {method: "DELETE", submits: old(202, "Succeeded")},
 		"nor has a Location":               {submits: list(resource(202, "Succeeded").with("Location", pollURL))},
 	} {
-		bubble(t, name, func(t *testing.T) {
+		kit.Bubble(t, name, func(t *testing.T) {
 			_, err := wait(t.Context(), t, s, waiter.Options{})
 			assertOutcomeUnknown(t, err)
 		})
@@ -324,7 +322,7 @@ func (h *handler) Result(_ context.Context, out *thing) error {
 
 func TestACustomHandlersErrorIsNotTakenForTheOperations(t *testing.T) {
 	for name, failure := range map[string]error{"success": nil, "error": errors.New("no result")} {
-		bubble(t, name, func(t *testing.T) {
+		kit.Bubble(t, name, func(t *testing.T) {
 			p, err := runtime.NewPoller(nil, runtime.Pipeline{}, &runtime.NewPollerOptions[thing]{Handler: &handler{err: failure}})
 			require.NoError(t, err)
 			got, err := azure.Wait(t.Context(), waiter.Options{}, p)
@@ -345,7 +343,7 @@ func TestNoQueryReachesAnErrorOrEvent(t *testing.T) {
 		"submission":      {submits: list(dropped)},
 		"bad polling URL": {submits: list(viaBody.with("Azure-AsyncOperation", "/poll?s=SECRET"))},
 	} {
-		bubble(t, name, func(t *testing.T) {
+		kit.Bubble(t, name, func(t *testing.T) {
 			var texts []string
 			ctx := progress.WithObserver(t.Context(), func(_ context.Context, e progress.Event) {
 				texts = append(texts, e.Name, e.Key, e.State)
@@ -371,4 +369,17 @@ func TestWaitRefusesANilPoller(t *testing.T) {
 	_, err := azure.Wait[thing](t.Context(), waiter.Options{}, nil)
 	assert.ErrorContains(t, err, "poller is nil")
 	assert.True(t, classify.Is(err, classify.Invalid))
+}
+
+func TestEachPollReportsTheOperationsState(t *testing.T) {
+	ctx, events := kit.Observe(cloudmut.SkipDelays(t.Context()))
+	poller, err := (&recording{submits: list(viaAsync), polls: list(running, throttled, succeeded), gets: list(made)}).begin(ctx)
+	require.NoError(t, err)
+	_, err = azure.Wait(ctx, waiter.Options{}, poller)
+	require.NoError(t, err)
+	var states []string
+	for _, e := range events(progress.Polled) {
+		states = append(states, e.State)
+	}
+	assert.Equal(t, []string{"Running", "", "Succeeded"}, states)
 }

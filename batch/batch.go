@@ -19,6 +19,7 @@ import (
 	"github.com/cloudmut/cloudmut/internal/heartbeat"
 	"github.com/cloudmut/cloudmut/internal/slim"
 	"github.com/cloudmut/cloudmut/internal/tag"
+	"github.com/cloudmut/cloudmut/internal/verdict"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/progress"
 )
@@ -78,7 +79,10 @@ func (b *Batcher[Req, Res]) Do(ctx context.Context, key string, req Req) (Res, e
 		return zero, classify.Mark(err, classify.Verdict{Ambiguous: true, Reason: "left a batch that was sent"})
 	}
 	c.fault.Raise()
-	return c.result.Value, c.result.Err
+	if c.result.Err != nil {
+		return c.result.Value, verdict.Cut(ctx, c.result.Err) // Apply's deadline may have been this caller's
+	}
+	return c.result.Value, nil
 }
 
 func (b *Batcher[Req, Res]) admit(ctx context.Context, key string) error {

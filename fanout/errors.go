@@ -15,11 +15,12 @@ import (
 type Error struct {
 	Failed map[string]error // by region
 
-	sealed
-	ended error
+	sealed //nolint:unused // classify knows it by this.
+	ended  error
 }
 
-type sealed = tag.Sealed
+// sealed lets Error embed tag.Sealed without an exported field.
+type sealed = tag.Sealed //nolint:unused // See Error.
 
 func (e *Error) Error() string {
 	const explained = 5 // a context that ends fails them all alike

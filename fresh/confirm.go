@@ -52,7 +52,6 @@ func (g *Guard[T]) read(ctx context.Context) (T, error) {
 	})
 	if err != nil && ctx.Err() != nil {
 		g.update(func(k *knowledge[T]) { k.suspect = true }) // the read may never have started
-		err = classify.Mark(fmt.Errorf("authoritative read: %w", err), classify.Of(err))
 	}
 	return value, err
 }

@@ -43,8 +43,9 @@ func (g *Guard[T]) glance(ctx context.Context) (T, *doubt[T]) {
 	if err != nil {
 		return held, &doubt[T]{}
 	}
-	held, d = g.trusted() // it may have aged, or been replaced, meanwhile
-	if d != nil || !g.equal(held, cheap) {
+	// It may have aged meanwhile, or been replaced by a newer one, which will do as well.
+	before := held
+	if held, d = g.trusted(); d != nil || !g.equal(held, cheap) && !g.equal(before, cheap) {
 		return held, &doubt[T]{differs: true, cheap: cheap}
 	}
 	return held, nil

@@ -12,14 +12,15 @@ package fresh
 import (
 	"context"
 	"errors"
+	"fmt"
 	"reflect"
 	"sync"
 	"time"
 
+	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/clock"
 	"github.com/cloudmut/cloudmut/internal/flight"
 	"github.com/cloudmut/cloudmut/internal/tag"
-	"github.com/cloudmut/cloudmut/internal/verdict"
 	"github.com/cloudmut/cloudmut/retryable"
 )
 
@@ -71,7 +72,17 @@ func (g *Guard[T]) Read(ctx context.Context) (T, error) {
 		var zero T
 		return zero, err
 	}
-	return verdict.Limit(ctx, g.timeout(), g.read)
+	bounded, cancel := clock.WithTimeout(ctx, g.timeout())
+	defer cancel()
+	value, err := g.read(bounded)
+	if err != nil && clock.Err(bounded) != nil && clock.Err(ctx) == nil {
+		v := classify.Of(err)
+		if v.Kind == classify.Unknown && !errors.Is(err, ErrRefused) {
+			v.Kind, v.Reason = classify.Transient, "Guard.Timeout ran out"
+		}
+		err = classify.Mark(fmt.Errorf("no confirmed value in %v: %w", g.timeout(), err), v)
+	}
+	return value, err
 }
 
 func (g *Guard[T]) validate() error {

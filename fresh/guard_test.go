@@ -172,7 +172,33 @@ func TestFrozenLeaderIsAnErrorWithinTimeout(t *testing.T) {
 		assert.Equal(t, "error", queued())
 		assert.Equal(t, 30*time.Second, time.Since(began))
 		assert.ErrorIs(t, err, context.DeadlineExceeded)
-		assert.ErrorContains(t, err, "no answer in 30s: authoritative read")
+		assert.ErrorContains(t, err, "no confirmed value in 30s")
+		assert.True(t, classify.Is(err, classify.Transient))
+	})
+}
+
+func TestTimeoutKeepsTheKindOfTheLastRealError(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, leader, _ := newGuard()
+		leader.set("", kit.ErrThrottled)
+		_, err := g.Read(t.Context())
+		assert.True(t, classify.Is(err, classify.Throttled), "%v", err)
+	})
+}
+
+func TestSlowCheapAnswerThatWasOvertakenCostsNoConfirmation(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, leader, follower := newGuard()
+		assert.Equal(t, "v1", valueOf(t.Context(), g))
+		follower.latency = time.Second
+		slow := startValueOf(t.Context(), g)
+		leader.set("v2", nil)
+		follower.mu.Lock()
+		follower.value, follower.latency = "v2", 0
+		follower.mu.Unlock()
+		assert.Equal(t, "v2", valueOf(t.Context(), g))
+		assert.Equal(t, "v2", slow())
+		assert.Equal(t, 2, leader.count())
 	})
 }
 

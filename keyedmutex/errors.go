@@ -27,11 +27,12 @@ type Error struct {
 	Waited time.Duration
 	Err    error
 
-	sealed
+	sealed       //nolint:unused // classify knows it by this.
 	cooling bool // a cool-down was in the way
 }
 
-type sealed = tag.Sealed
+// sealed lets Error embed tag.Sealed without an exported field.
+type sealed = tag.Sealed //nolint:unused // See Error.
 
 func (e *Error) Error() string {
 	text := "lock " + tag.Quote(e.Key)

@@ -51,7 +51,7 @@ func (d *delays) nth(n int) (pause, before time.Duration) {
 		step = min(2*step, hi)
 	}
 	if step > 0 {
-		before += min(time.Duration(n-1), (forever-before)/step) * step
+		before += time.Duration(min(int64(n-1), int64((forever-before)/step))) * step
 	}
 	return d.next(), before
 }

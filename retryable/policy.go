@@ -29,9 +29,9 @@ type Policy struct {
 // Windows says how long each kind is retried, from its first sighting. Kinds
 // that are not listed are never retried.
 type Windows struct {
-	Busy, Throttled    time.Duration // 0: until Timeout
-	Transient          time.Duration // 0: 5 min
-	Propagating        time.Duration // 0: 2 min
+	Busy, Throttled time.Duration // 0: until Timeout
+	Transient       time.Duration // 0: 5 min
+	Propagating     time.Duration // 0: 2 min
 	// Outdated is for an op that reads again each time, and NotFound for one that
 	// needs what was just created. When the window closes, the error keeps its
 	// kind: do not hand it to code that takes NotFound for a deletion. 0: not retried.

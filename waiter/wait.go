@@ -1,6 +1,7 @@
 package waiter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/clock"
 	"github.com/cloudmut/cloudmut/internal/heartbeat"
+	"github.com/cloudmut/cloudmut/internal/hint"
 	"github.com/cloudmut/cloudmut/internal/verdict"
 	"github.com/cloudmut/cloudmut/progress"
 )
@@ -55,7 +57,7 @@ func wait(ctx context.Context, o Options, poll func(context.Context, time.Durati
 	}
 	ctx, cancel := clock.WithTimeout(ctx, o.Timeout)
 	defer cancel()
-	ctx, floor := clock.WithFloor(ctx)
+	ctx, added := hint.With(ctx)
 	w := watch{Options: o, ctx: ctx, began: clock.Now(ctx)}
 
 	if o.Delay > 0 {
@@ -63,14 +65,16 @@ func wait(ctx context.Context, o Options, poll func(context.Context, time.Durati
 	}
 	for polls := 1; clock.Err(ctx) == nil; polls++ {
 		asked := w.waited()
+		*added = hint.Poll{}
 		r := poll(ctx, asked)
+		r.state = cmp.Or(r.state, added.State)
 		next, err := w.consider(r, asked)
 		e := progress.Event{Kind: progress.Polled, State: r.state, Attempt: polls, Elapsed: w.waited(), Err: r.err}
 		if next == nil {
 			progress.Report(ctx, e)
 			return err
 		}
-		next.notBefore = max(next.notBefore, floor.Take())
+		next.notBefore = max(next.notBefore, added.NotBefore)
 		e.Next = w.beforeDeadline(w.gap(next), next.notBefore, e.Elapsed-asked)
 		_ = heartbeat.Sleep(ctx, e)
 	}

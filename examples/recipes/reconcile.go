@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/cloudmut/cloudmut"
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/retryable"
@@ -24,7 +25,7 @@ type Listener struct {
 }
 
 // A Reconciler never sleeps: a worker that waits for one object starves all the
-// others. So it calls the primitives, and not cloudmut.Run, which has its own loop.
+// others. So Run neither queues nor retries, and the work queue does both.
 type Reconciler struct {
 	Client ListenersClient
 	Locks  *keyedmutex.Mutex
@@ -48,11 +49,13 @@ func (r *Reconciler) Reconcile(ctx context.Context, l *Listener) (requeueAfter t
 }
 
 func (r *Reconciler) ensure(ctx context.Context, l *Listener) error {
-	// A key that is taken, or cooling down, is Busy like any other conflict.
-	held, err := r.Locks.Acquire(ctx, keyedmutex.Request{Keys: []string{l.Balancer}, Try: true, Cooldown: 10 * time.Second})
-	if err != nil {
-		return err
-	}
-	defer held.Unlock()
-	return r.Client.EnsureListener(held.Context(), l.Balancer, l.Port)
+	return cloudmut.Run(ctx, cloudmut.Mutation{
+		Locks:        r.Locks,
+		Keys:         []string{l.Balancer},
+		QueueTimeout: -1, // a key that is taken, or cooling down, is Busy like any other conflict
+		Retry:        retryable.Once(),
+		Cooldown:     10 * time.Second,
+		Idempotent:   true,
+		Apply:        func(ctx context.Context) error { return r.Client.EnsureListener(ctx, l.Balancer, l.Port) },
+	})
 }
