@@ -17,6 +17,7 @@ type env struct {
 	seed      uint64
 	grain     time.Duration
 	faultRate float64
+	deafRate  float64     // of clients that finish an exchange though its context has ended
 	healed    atomic.Bool // the faults have stopped
 }
 
@@ -39,12 +40,15 @@ var (
 	errSlowDown  = classify.Mark(apiError("SlowDown"), classify.Verdict{Kind: classify.Throttled, RetryAfter: 4 * time.Second})
 	errDenied    = refusal("Denied", classify.Denied)
 	errMisrouted = refusal("Misrouted", classify.NotFound)
+	errWarmingUp = refusal("WarmingUp", classify.Busy)
+	errNewRole   = refusal("RoleNotYetKnown", classify.Propagating)
 	errGarbled   = apiError("Garbled")
 	errReset     = classify.Mark(apiError("Reset"), classify.Verdict{Kind: classify.Transient, Ambiguous: true})
 
 	throttled     = newEvent("request throttled")
 	denied        = newEvent("request denied")
 	misrouted     = newEvent("read answered with a false NotFound")
+	readPutOff    = newEvent("read refused as busy or propagating")
 	requestLost   = newEvent("request lost before it was served")
 	answerLost    = newEvent("answer lost after it was served")
 	answerGarbled = newEvent("answer garbled, so that its error is not recognised")
@@ -53,12 +57,16 @@ var (
 	answerLate    = newEvent("answer taken after the context had ended")
 )
 
-// get is exchange for a read, which may also reach a front end that knows nothing.
+// get is exchange for a read, which may also reach a front end that is not up to date.
 func get[T any](ctx context.Context, e *env, label string, serve func() (T, error)) (T, error) {
 	return exchange(ctx, e, label, func() (T, error) {
-		if e.faulty(e.roll("route "+label), 0.3) {
+		switch d := e.roll("route " + label); {
+		case e.faulty(d, 0.3):
 			e.note(misrouted, label, nil)
 			return *new(T), errMisrouted
+		case e.faulty(d, 0.5):
+			e.note(readPutOff, label, nil)
+			return *new(T), pick(d, errWarmingUp, errNewRole)
 		}
 		return serve()
 	})
@@ -77,7 +85,7 @@ func exchange[T any](ctx context.Context, e *env, label string, serve func() (T,
 	}
 	out, back := d.upTo(latency), d.upTo(latency)
 	patience := ctx
-	if d.chance(0.2) { // a client that is slow to notice its context
+	if d.chance(e.deafRate) {
 		patience = context.WithoutCancel(ctx)
 	}
 	turnAway := func(what event, err error) {
