@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cloudmut/cloudmut/internal/ctxkey"
 	"github.com/cloudmut/cloudmut/internal/tag"
 	"github.com/cloudmut/cloudmut/progress"
 )
@@ -21,6 +22,11 @@ type owner struct {
 	// Guarded by m.mu:
 	grant   *grant              // nil once it is unlocked
 	waiting map[*grant]struct{} // the waiting requests that come from it, however indirectly
+}
+
+func ownerOf(ctx context.Context) *owner {
+	o, _ := ctx.Value(ctxkey.Owner{}).(*owner)
+	return o
 }
 
 // holding yields o and those that it comes from, where they still hold keys of m.

@@ -19,7 +19,7 @@ type grant struct {
 	taken  int      // len(claims) once the request is granted
 	inline [1]claim // the room for claims in the usual case
 
-	parent *owner        // the innermost grant that the request came from, if any
+	parent *owner        // the innermost grant that the request came from; not looked up on the fast path
 	owner  *owner        // this grant as a parent; made on demand
 	wake   chan struct{} // signalled when its queued claim is granted or reaches the front
 }

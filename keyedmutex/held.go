@@ -50,7 +50,7 @@ func (h Held) own() *owner {
 func (h Held) owner() *owner {
 	g := h.g
 	if g.owner == nil {
-		o := &owner{m: h.m, parent: g.parent, grant: g}
+		o := &owner{m: h.m, parent: ownerOf(h.ctx), grant: g}
 		o.ctx, o.cancel = context.WithCancelCause(context.WithValue(h.ctx, ctxkey.Owner{}, o))
 		g.owner = o
 	}

@@ -79,13 +79,12 @@ func (m *Mutex) acquire(ctx context.Context, r *Request) (Held, error) {
 	if ctx.Err() != nil {
 		return Held{}, &Error{Key: r.anyKey(), Err: clock.Err(ctx)}
 	}
-	parent, _ := ctx.Value(ctxkey.Owner{}).(*owner)
 	observed := ctxkey.Observed(ctx)
 
 	m.mu.Lock()
 	m.table.sweep()
 	g := m.spare.get()
-	g.ctx, g.parent, g.cooldown, g.observed = ctx, parent, r.Cooldown, observed
+	g.ctx, g.cooldown, g.observed = ctx, r.Cooldown, observed
 	g.want(r.Keys, r.SharedKeys)
 	h := Held{m: m, g: g, generation: g.generation, ctx: ctx}
 	if m.Backend == nil && m.advance(g, len(g.claims)) && !observed {

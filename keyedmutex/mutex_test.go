@@ -293,7 +293,8 @@ func TestMemoryFollowsWhatIsHeldNow(t *testing.T) {
 				for i := range all {
 					all[i], _ = m.Lock(t.Context(), strconv.Itoa(i))
 				}
-				for _, held := range all {
+				for i, held := range all {
+					require.False(t, isOpen(&m, alone(strconv.Itoa(i))), "still held as the table grows and shrinks")
 					held.UnlockAfter(cooldown)
 				}
 				time.Sleep(cooldown)

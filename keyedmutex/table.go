@@ -1,10 +1,8 @@
 package keyedmutex
 
-import "github.com/cloudmut/cloudmut/internal/slim"
-
 // A table has an entry for each key that is held, waited for or cooling down, and for no other.
 type table struct {
-	entries slim.Map[string, *entry]
+	entries index
 	cooling coolingHeap
 	spare   spares[entry]
 }
@@ -12,17 +10,19 @@ type table struct {
 // An entry is the state of one key.
 type entry struct {
 	key     string
-	holders list // one exclusive claim, or any number of shared ones
-	queue   list // in order of arrival. Its first is never one that admits would let in
+	hash    uint64
+	chain   *entry // the next in its bucket of the index
+	holders list   // one exclusive claim, or any number of shared ones
+	queue   list   // in order of arrival. Its first is never one that admits would let in
 	cooling *cooling
 }
 
 func (t *table) entry(key string) *entry {
-	e := t.entries.Get(key)
+	e, hash := t.entries.find(key)
 	if e == nil {
 		e = t.spare.get()
-		e.key = key
-		t.entries.Set(key, e)
+		e.key, e.hash = key, hash
+		t.entries.add(e)
 	}
 	return e
 }
@@ -60,7 +60,7 @@ func (t *table) serve(e *entry) {
 		e.hold(c)
 	}
 	if e.holders.first == nil && e.cooling == nil {
-		t.entries.Delete(e.key)
+		t.entries.remove(e)
 		e.key = ""
 		t.spare.put(e)
 	}

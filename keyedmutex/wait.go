@@ -43,6 +43,7 @@ func (w *wait) complete() error {
 		w.bounded, cancel = context.WithTimeoutCause(w.ctx, w.timeout, errTimeout)
 		defer cancel()
 	}
+	g.parent = ownerOf(w.ctx)
 	if c := m.reentry(g); c != nil {
 		return w.failure(c, fmt.Errorf("%w: %s waits for %s, which it holds", ErrDeadlock, describe(g), tag.Quote(c.key)))
 	}
@@ -157,7 +158,7 @@ func (w *wait) block(c *claim, tick <-chan time.Time, report bool) bool {
 // failure describes the claim at which the request stopped.
 func (w *wait) failure(c *claim, err error) error {
 	failed := &Error{Key: c.key, Waited: time.Since(w.began), Err: err}
-	e := w.m.table.entries.Get(c.key)
+	e, _ := w.m.table.entries.find(c.key)
 	if h := e.holders.first; h != nil && h != c {
 		failed.Holder = progress.Name(h.grant.ctx)
 	} else {
