@@ -80,10 +80,17 @@ func readThroughALie(t *testing.T, c *consultest.Cluster, prefix string, recipe 
 	alone.rest.Store(liar)
 	split.stale.Store(liar)
 
-	var lies bool
+	// A read that was waiting when the follower first heard from the leader is
+	// forwarded there, so one true answer does not mean that there is no lie.
+	lies, truths := false, 0
 	consultest.Eventually(t, "the follower to answer", func(ctx context.Context) (err error) {
-		lies, err = liar.SaysEmpty(ctx, prefix)
-		return err
+		if lies, err = liar.SaysEmpty(ctx, prefix); err != nil || lies {
+			return err
+		}
+		if truths++; truths < 10 {
+			return errors.New("it has the data")
+		}
+		return nil
 	})
 	if !lies {
 		return errors.New("a plain stale read got the truth")

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"iter"
 	"net/netip"
@@ -45,7 +45,7 @@ func (l allowList) accept(c fresh.Change[api.KVPairs]) error {
 			return nil // an operator has said that this is meant
 		}
 	}
-	err := errors.Join(fresh.RefuseEmpty(l.addresses)(c), fresh.RefuseLoss(0.5, l.addresses)(c))
+	err := cmp.Or(fresh.RefuseEmpty(l.addresses)(c), fresh.RefuseLoss(0.5, l.addresses)(c))
 	if err != nil {
 		return fmt.Errorf("%w; if that is meant: consul kv put %s %s", err, l.expectKey(), remaining)
 	}

@@ -4,6 +4,8 @@ package consultest
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -48,6 +50,16 @@ func (c *Cluster) RestartLate(follower *Server) {
 		}
 		return n
 	}
+	// The leader's count of failures starts afresh only once the follower has caught up.
+	marker := "consultest/" + rand.Text()
+	c.Put(marker, "")
+	Eventually(c.t, "the follower to catch up", func(ctx context.Context) error {
+		behind, err := follower.SaysEmpty(ctx, marker)
+		if behind {
+			return errors.New("it is behind")
+		}
+		return err
+	})
 	before := failures()
 	follower.Kill()
 	Eventually(c.t, "the leader to back off", func(context.Context) error {
