@@ -59,6 +59,7 @@ var textsByKind = map[string][]string{
 		"TransactionCanceledException: The reasons were [None, TransactionConflict]",
 		google(400, "Network 'a' has to settle first", "resourceNotReady"),
 		google(429, "Cluster \"a\" is at its concurrent operations quota.", "quotaExceeded"),
+		awsV2("StartWidget", 409, "ConflictException", "It has a state of DEPLOYING"),
 		grpc("Aborted", "the disk is attaching"),
 		`object is being deleted: namespaces "a" already exists`,
 	},
@@ -90,6 +91,7 @@ var textsByKind = map[string][]string{
 		"RequestError: send request failed\ncaused by: Post \"https://a.example/\": net/http: TLS handshake timeout",
 		azurePoll("InternalServerError", "Oops."),
 		"unexpected status 502 (502 Bad Gateway) with response: <html></html>",
+		"GET https://a.example/b: 500 Oops",
 		"fetching: 503 Service Unavailable",
 		google(503, "Oops.", "backendError"),
 		"waiting: Error code 13, message: Oops.",
@@ -179,6 +181,7 @@ var textsByKind = map[string][]string{
 		awsV2("UpdateWidget", 400, "ValidationException", "No update is in progress"),
 		awsV2("StartWidget", 400, "InvalidWidgetState", "It is in the stopped state"),
 		awsV2("DeleteBucket", 409, "BucketNotEmpty", "Empty it."),
+		awsV2("CreateWidget", 501, "InternalFailure", "Never here."),
 		awsV1(404, "UnknownOperationException", ""),
 		autorest(409, "ScopeLocked", "Lift the lock and try again later."),
 		autorest(409, "ServerUnavailableForOperation", "It is currently in state 'Stopped'."),
@@ -208,6 +211,9 @@ var textsByKind = map[string][]string{
 		awsV2("CreateWidget", 409, "ConflictException", "No."),
 		azcoreText(200, "VMExtensionProvisioningError", `{"error": {"message": "The script got 404 Not Found from a server"}}`),
 		grpc("Unknown", "boom"),
+		autorest(200, "ResourceDeploymentFailure", "It ended in provisioning state 'Failed'."),
+		"ResourceNotReady: exceeded wait attempts",
+		"timed out waiting for a widget",
 	},
 }
 

@@ -15,7 +15,8 @@
 //
 // which speaks for the error and for all that it wraps.
 //
-// Everything here is safe on an error that goroutines share.
+// Everything here is safe on an error that goroutines share. It visits at most
+// 10,000 wrapped errors, and reads the first and the last 32 KB of a text.
 package classify
 
 import (

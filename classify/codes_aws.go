@@ -1,8 +1,8 @@
 package classify
 
-// awsCodes are from the service models that the AWS SDKs are generated from, EC2's
-// and S3's error lists, and what the Terraform AWS provider retries on. A code
-// that its family judges rightly is here only if it is common.
+// awsCodes follow botocore's service models and what the Terraform AWS provider
+// retries on, with the codes of EC2 and S3 that the models leave out. A code that
+// its family judges rightly is here only if it is common.
 var awsCodes = []codeGroup{
 	{decides(Busy), `
 		PriorRequestNotComplete OperationAborted ConflictingOperation ConcurrentAccess ConcurrentTagAccess
@@ -26,7 +26,7 @@ var awsCodes = []codeGroup{
 		RequestResourceCountExceeded TooManyRequest`},
 	{suggests(Transient), `
 		ServiceException ServerException ServiceFailure InternalService InternalServer InternalServiceError
-		ServerInternal GeneralService DependencyTimeout IDPCommunicationError ResponseTimeout 
+		ServerInternal DependencyTimeout IDPCommunicationError ResponseTimeout 
 		KMSInternal WAFInternalError ServerShutdown NetworkFailure DirectConnectServer EC2Unexpected ModelTimeout`},
 	{decides(Propagating), `
 		DependencyViolation DeleteConflict InvalidGroup.InUse InvalidNetworkInterface.InUse InvalidIPAddress.InUse VolumeInUse
@@ -77,5 +77,5 @@ var awsCodes = []codeGroup{
 		InsufficientEncryptionPolicy MessageRejected BlockedByOrganizationPolicy PublicPolicy TagPolicy EntityTooSmall
 		VPCIdNotSpecified SpotMaxPriceTooLow InvalidBucketState ExpiredNextToken ExpiredIterator LastVPCAssociation`},
 	{conflict(Invalid), `OperationNotPermitted PreconditionNotMet UnsupportedOperation`},
-	{envelope, `RequestError RequestCanceled SerializationError WebIdentityErr TransactionCanceled`},
+	{envelope, `RequestError RequestCanceled SerializationError WebIdentityErr GeneralServiceException TransactionCanceled`},
 }

@@ -1,7 +1,7 @@
 package classify
 
-// azureCodes are from Resource Manager's list of common deployment errors, the
-// error lists of Storage and of the resource providers, and Microsoft Graph's.
+// azureCodes follow Resource Manager's list of common deployment errors. The rest
+// are the resource providers' own, and Microsoft Graph's, which have no one list.
 var azureCodes = []codeGroup{
 	{decides(Busy), `
 		ServiceIsInMaintenance AnotherOperationInProgress RetryableErrorDueToAnotherOperation ReferencedResourceNotProvisioned
@@ -59,5 +59,5 @@ var azureCodes = []codeGroup{
 	{suggests(Invalid), `InvalidTemplate InvalidTemplateDeployment InvalidRequestContent InvalidRequestFormat Request_BadRequest`},
 	{envelope, `
 		DeploymentFailed ResourceDeploymentFailure ResourceOperationFailure RetryableError MultipleErrorsOccurred
-		ResourceGroupDeletionBlocked VMExtensionProvisioningError`},
+		ResourceGroupDeletionBlocked VMExtensionProvisioningError OSProvisioningTimedOut`},
 }

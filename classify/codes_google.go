@@ -1,7 +1,8 @@
 package classify
 
-// googleCodes are the reasons of Google's JSON APIs and of google.api.ErrorReason,
-// and the codes of Compute Engine's operations. The canonical codes are gRPC's.
+// googleCodes are the reasons of Google's APIs and the codes of Compute Engine's
+// operations, judged as the Terraform Google provider's retry predicates judge
+// them. The canonical codes are gRPC's.
 var googleCodes = []codeGroup{
 	{decides(Throttled), `
 		userRateLimitExceeded servingLimitExceeded concurrentLimitExceeded RESOURCE_OPERATION_RATE_EXCEEDED`},

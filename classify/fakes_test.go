@@ -25,16 +25,16 @@ type awsResponseError struct{ *smithyhttp.ResponseError }
 
 func (awsResponseError) ServiceRequestID() string { return "aws-1" }
 
-func response(status int, header ...string) *http.Response {
-	r := &http.Response{StatusCode: status, Header: http.Header{}}
+func response(status int, header ...string) http.Response {
+	r := http.Response{StatusCode: status, Header: http.Header{}}
 	for i := 0; i < len(header); i += 2 {
 		r.Header.Set(header[i], header[i+1])
 	}
 	return r
 }
 
-func answered(r *http.Response, err error) error { //nolint:bodyclose // It has no body.
-	return awsResponseError{&smithyhttp.ResponseError{Response: &smithyhttp.Response{Response: r}, Err: err}}
+func answered(r http.Response, err error) error {
+	return awsResponseError{&smithyhttp.ResponseError{Response: &smithyhttp.Response{Response: &r}, Err: err}}
 }
 
 func operation(name string, err error) error {
@@ -88,7 +88,7 @@ func (b keptBody) Bytes() []byte { return b.bytes }
 func azureError(status int, code, body string, header ...string) *azcoreError {
 	r := response(status, header...)
 	r.Body = keptBody{io.NopCloser(bytes.NewReader([]byte(body))), []byte(body)}
-	return &azcoreError{ErrorCode: code, StatusCode: status, RawResponse: r}
+	return &azcoreError{ErrorCode: code, StatusCode: status, RawResponse: &r}
 }
 
 type detailedError struct {

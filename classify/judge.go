@@ -37,6 +37,8 @@ type finding struct {
 	reason string
 }
 
+// judge hears the code first, then the status, and lets the message overrule
+// whatever they have left open.
 func (f *facts) judge() Verdict {
 	found := f.byCode()
 	if !found.firm() {
@@ -95,6 +97,7 @@ func (f *facts) byStatus(found finding) finding {
 	switch {
 	case found.kind == Invalid && (f.status == http.StatusTooManyRequests || f.status == http.StatusUnauthorized):
 	case found.kind == Transient && !found.listed && isClientStatus(status): // only a guess from its name
+	case found.kind == Transient && status == http.StatusNotImplemented:
 	case found.kind != Unknown:
 		return found
 	case found.ground == onConflict && (m.kind == Unknown || m.kind == Invalid || m.kind == NotFound):
@@ -198,29 +201,3 @@ func (f *facts) neverConnected() bool {
 }
 
 func isCancellation(code string) bool { return oneOf(code, "Canceled", "CANCELLED", "RequestCanceled") }
-
-func meaningOfStatus(status int) meaning {
-	switch status {
-	case http.StatusBadRequest, http.StatusMethodNotAllowed, http.StatusNotAcceptable, http.StatusLengthRequired,
-		http.StatusRequestEntityTooLarge, http.StatusRequestURITooLong, http.StatusUnsupportedMediaType,
-		http.StatusRequestedRangeNotSatisfiable, http.StatusUnprocessableEntity, http.StatusPreconditionRequired,
-		http.StatusRequestHeaderFieldsTooLarge, http.StatusNotImplemented, http.StatusHTTPVersionNotSupported:
-		return suggests(Invalid)
-	case http.StatusUnauthorized, http.StatusForbidden, http.StatusProxyAuthRequired:
-		return suggests(Denied)
-	case http.StatusNotFound:
-		return suggests(NotFound)
-	case http.StatusConflict, http.StatusLocked:
-		return conflict(Unknown)
-	case http.StatusPreconditionFailed:
-		return suggests(Outdated)
-	case http.StatusTooManyRequests:
-		return suggests(Throttled)
-	case http.StatusInsufficientStorage:
-		return suggests(Quota)
-	case http.StatusRequestTimeout, http.StatusInternalServerError, http.StatusBadGateway,
-		http.StatusServiceUnavailable, http.StatusGatewayTimeout, 520, 521, 522, 523, 524: // the last five are Cloudflare's
-		return suggests(Transient)
-	}
-	return suggests(Unknown)
-}

@@ -35,6 +35,7 @@ var classes = map[string]func(token) bool{
 	"<name>":   func(t token) bool { return t.name && t.word != "" },
 	"<plural>": isResourceType,
 	"<moving>": isMovingState,
+	"<ing>":    isOngoing,
 	"<halted>": func(t token) bool { return oneOf(t.word, haltedStates...) },
 	"<rate>":   isRateName,
 }

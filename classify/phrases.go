@@ -32,7 +32,7 @@ const (
 )
 
 var (
-	movingStates = strings.Fields(`creating updating deleting modifying provisioning upgrading pending starting stopping rebooting
+	movingStates = strings.Fields(`creating updating deleting modifying upgrading pending starting stopping rebooting
 		scaling attaching detaching migrating restoring resizing transitioning transitional backing-up reconciling initializing
 		activating draining accepted inprogress pending_generation`)
 	haltedStates = strings.Fields(`stopped terminated failed deallocated deleted disabled suspended rollback_complete rollback_failed
@@ -40,7 +40,15 @@ var (
 )
 
 func isMovingState(t token) bool {
+	if t.word == "provisioning" {
+		return t.name // bare, it is Azure's name for the state, and not its value
+	}
 	return oneOf(t.word, movingStates...) || strings.HasSuffix(t.word, "_in_progress")
+}
+
+// isOngoing guesses, in a place where a state is named, that it is one that passes.
+func isOngoing(t token) bool {
+	return strings.HasSuffix(t.word, "ing") && !oneOf(t.word, "provisioning", "running", "failing", "missing", "existing", "following", "working", "warning", "string")
 }
 
 // isResourceType recognises Kubernetes' "services" and "deployments.apps".

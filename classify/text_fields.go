@@ -86,7 +86,7 @@ func (r *reader) readStatusLine(i, status int) {
 	text, n := http.StatusText(status), 0
 	for word := range strings.FieldsSeq(text) {
 		if n++; !strings.EqualFold(r.word(i+n), word) {
-			if i == 0 && status >= 400 && isUpper(r.raw(1)[0]) {
+			if status >= 400 && !r.certain && r.opensAnswer(i) {
 				r.addStatus(status)
 			}
 			return
@@ -103,6 +103,15 @@ func (r *reader) readStatusLine(i, status int) {
 	} else if status >= 400 {
 		r.addStatus(status)
 	}
+}
+
+// opensAnswer reports whether token i stands where a client puts the status:
+// first, before a code, or as in "GET https://a.example/: 500 …".
+func (r *reader) opensAnswer(i int) bool {
+	if i == 0 {
+		return isUpper(r.raw(1)[0])
+	}
+	return r.tokens[i].before == markColon && strings.Contains(r.tokens[i-1].word, "://") && oneOf(r.word(i-2), "get", "put", "post", "patch", "delete")
 }
 
 func (r *reader) readCodeField(i int, assigned bool) {

@@ -143,7 +143,6 @@ func TestDelayHeadersAreReadInOrder(t *testing.T) {
 func TestNetworkErrorsAreJudgedAlikeTypedAndFlattened(t *testing.T) {
 	request := func(err error) error { return &url.Error{Op: "Put", URL: "https://a.example/NotFound", Err: err} }
 	socket := func(op string, err error) error { return request(&net.OpError{Op: op, Net: "tcp", Err: err}) }
-	_, badURL := url.Parse("://a")
 	for _, tt := range []struct {
 		err  error
 		want verdict
@@ -160,7 +159,7 @@ func TestNetworkErrorsAreJudgedAlikeTypedAndFlattened(t *testing.T) {
 		{socket("dial", &net.DNSError{Err: "no such host", IsNotFound: true}), verdict{Kind: classify.Invalid}},
 		{socket("dial", &net.AddrError{Err: "missing port in address"}), verdict{Kind: classify.Invalid}},
 		{request(x509.UnknownAuthorityError{}), verdict{Kind: classify.Invalid}},
-		{badURL, verdict{Kind: classify.Invalid}},
+		{&url.Error{Op: "parse", URL: "://a", Err: errors.New("missing protocol scheme")}, verdict{Kind: classify.Invalid}},
 		{&os.PathError{Op: "open", Path: "a", Err: syscall.ENOENT}, verdict{}},
 	} {
 		assert.Equal(t, tt.want, facts(classify.Of(tt.err)), "typed: %v", tt.err)

@@ -83,7 +83,7 @@ func (w *walk) follow(c *chain, err error) {
 				}
 			}
 		}
-		if many, ok := err.(interface{ WrappedErrors() []error }); ok && len(many.WrappedErrors()) > 1 { //nolint:errorlint // As above.
+		if many, ok := err.(interface{ WrappedErrors() []error }); ok && len(many.WrappedErrors()) > 1 {
 			// hashicorp/go-multierror unwraps as a chain, but is a join.
 			c.branches, next = many.WrappedErrors(), nil
 		}
@@ -137,7 +137,7 @@ func (w *walk) untyped(c *chain, err error) Verdict {
 }
 
 func ownVerdict(err error) (Verdict, bool) {
-	if s, ok := err.(interface{ Verdict() Verdict }); ok { //nolint:errorlint // Only this link may speak.
+	if s, ok := err.(interface{ Verdict() Verdict }); ok { // only this link may speak
 		return s.Verdict(), true
 	}
 	if t, ok := tag.Of(err); ok {
