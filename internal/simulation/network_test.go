@@ -18,6 +18,7 @@ type env struct {
 	grain     time.Duration
 	faultRate float64
 	deafRate  float64     // of clients that finish an exchange though its context has ended
+	denials   float64     // how much likelier a denial is than the usual fault
 	healed    atomic.Bool // the faults have stopped
 }
 
@@ -96,7 +97,7 @@ func exchange[T any](ctx context.Context, e *env, label string, serve func() (T,
 		turnAway(throttled, pick(d, errThrottled, errSlowDown))
 	case e.faulty(d, 1):
 		turnAway(requestLost, errReset)
-	case e.faulty(d, 0.05):
+	case e.faulty(d, e.denials):
 		turnAway(denied, errDenied)
 	}
 

@@ -1,10 +1,12 @@
 package simulation_test
 
 import (
+	"fmt"
 	"math/rand"
 	"runtime/debug"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 )
@@ -40,6 +42,9 @@ func simulate(t *testing.T, seed uint64) *history {
 			t.Fatalf("seed %d failed; repeat it with -seed %d\n%s", seed, seed, h)
 		}
 	}()
+	if deadline, ok := t.Deadline(); ok { // a goroutine that spins stops virtual time
+		defer time.AfterFunc(time.Until(deadline)*9/10, func() { fmt.Printf("the test is running out of time in seed %d\n", seed) }).Stop()
+	}
 	rand.Seed(int64(seed)) //nolint:staticcheck // The backoff package takes no other source.
 	synctest.Test(t, func(*testing.T) { newWorld(seed, h).run() })
 	return h

@@ -90,7 +90,8 @@ func (s *lockStress) visit(ctx context.Context, d dice, m *keyedmutex.Mutex, wor
 	}
 	defer func() {
 		held.Unlock()
-		held.UnlockAfter(time.Hour) // stale by now, even if the grant is in use again
+		runtime.Gosched()
+		held.Unlock() // stale by now, even if the grant is in use again
 	}()
 
 	before := map[string]int{}

@@ -44,7 +44,7 @@ func newWorld(seed uint64, h *history) *world {
 	e := &env{history: h, seed: seed}
 	setting := e.roll("setting")
 	e.grain, e.faultRate = pick(setting, 1, 1, latency), pick(setting, 0, 0.03, 0.08, 0.15)
-	e.deafRate = pick(setting, 0.1, 0.2, 0.9)
+	e.deafRate, e.denials = pick(setting, 0.1, 0.2, 0.9), pick(setting, 0.05, 0.05, 0.05, 1)
 
 	d := e.roll("world")
 	w := &world{env: e, cloud: &cloud{env: e}, regions: &regions{env: e}, store: &store{env: e}}
