@@ -10,10 +10,16 @@ import (
 // A grant is one request, from when it is made until it is unlocked or fails.
 // Grants are reused; generation tells a stale Held from the present one.
 type grant struct {
+	m          *Mutex // never changes, so a stale Held may read it
 	generation uint64
-	ctx        context.Context
-	cooldown   time.Duration
-	observed   bool
+	request
+}
+
+// request is the part of a grant that is cleared for reuse.
+type request struct {
+	ctx      context.Context
+	cooldown time.Duration
+	observed bool
 
 	claims []claim  // sorted by key. The first taken are held, and the next may be queued
 	taken  int      // len(claims) once the request is granted
@@ -27,6 +33,7 @@ type grant struct {
 // A claim is a grant's place at one key: in its queue, or among its holders.
 type claim struct {
 	key    string
+	hash   uint64 // of key; 0 until the table has been asked for it
 	shared bool
 	grant  *grant
 
@@ -37,6 +44,10 @@ type claim struct {
 
 // want copies the keys, so that the caller's slices stay on its stack.
 func (g *grant) want(keys, sharedKeys []string) {
+	if len(keys) == 1 && len(sharedKeys) == 0 {
+		g.claims, g.inline[0].key, g.inline[0].grant = g.inline[:], keys[0], g
+		return
+	}
 	g.claims = g.inline[:0]
 	for _, key := range keys {
 		g.claims = append(g.claims, claim{key: key, grant: g})
@@ -44,11 +55,9 @@ func (g *grant) want(keys, sharedKeys []string) {
 	for _, key := range sharedKeys {
 		g.claims = append(g.claims, claim{key: key, shared: true, grant: g})
 	}
-	if len(g.claims) > 1 {
-		// The sort is stable, so of one key's claims an exclusive one comes first, and stays.
-		slices.SortStableFunc(g.claims, func(a, b claim) int { return strings.Compare(a.key, b.key) })
-		g.claims = slices.CompactFunc(g.claims, func(a, b claim) bool { return a.key == b.key })
-	}
+	// The sort is stable, so of one key's claims an exclusive one comes first, and stays.
+	slices.SortStableFunc(g.claims, func(a, b claim) int { return strings.Compare(a.key, b.key) })
+	g.claims = slices.CompactFunc(g.claims, func(a, b claim) bool { return a.key == b.key })
 }
 
 // queued returns the claim that g is waiting on, if any.
@@ -74,7 +83,7 @@ func (m *Mutex) advance(g *grant, n int) bool {
 	}
 	for g.taken < n {
 		c := &g.claims[g.taken]
-		e := m.table.entry(c.key)
+		e := m.table.entry(c)
 		open := e.queue.first == nil && e.admits(c)
 		if c.shared && g.parent != nil {
 			// Shared over shared passes the queue, whose front waits for this very caller.
@@ -115,7 +124,7 @@ func (m *Mutex) drop(g *grant, cool cooldown) {
 		}
 		m.table.serve(e)
 	}
-	*g = grant{generation: g.generation + 1}
+	g.generation, g.request = g.generation+1, request{}
 	m.spare.put(g)
 }
 

@@ -11,8 +11,7 @@ import (
 
 // Held is a granted request. It is a small value that may be copied, and used
 // from any goroutine. The zero Held holds nothing, and its methods do no harm.
-type Held struct {
-	m          *Mutex
+type Held struct { // four words, the most that the compiler keeps in registers
 	g          *grant
 	generation uint64
 	ctx        context.Context
@@ -24,7 +23,7 @@ type Held struct {
 // the zero Held has ended.
 func (h Held) Context() context.Context {
 	parent := context.Background()
-	if h.m != nil {
+	if h.g != nil {
 		if o := h.own(); o != nil {
 			return o.ctx
 		}
@@ -37,8 +36,8 @@ func (h Held) Context() context.Context {
 
 // own returns the grant as an owner, or nil if it is unlocked.
 func (h Held) own() *owner {
-	h.m.mu.Lock()
-	defer h.m.mu.Unlock()
+	h.g.m.mu.Lock()
+	defer h.g.m.mu.Unlock()
 	g := h.g
 	if g.generation != h.generation {
 		return nil
@@ -50,7 +49,7 @@ func (h Held) own() *owner {
 func (h Held) owner() *owner {
 	g := h.g
 	if g.owner == nil {
-		o := &owner{m: h.m, parent: ownerOf(h.ctx), grant: g}
+		o := &owner{m: h.g.m, parent: ownerOf(h.ctx), grant: g}
 		o.ctx, o.cancel = context.WithCancelCause(context.WithValue(h.ctx, ctxkey.Owner{}, o))
 		g.owner = o
 	}
@@ -64,11 +63,11 @@ func (h Held) owner() *owner {
 // Context had ended for another reason by then. Ask it after the last step and
 // before Unlock: nil means that the keys were held throughout.
 func (h Held) Err() error {
-	if h.m == nil || h.m.Backend == nil {
+	if h.g == nil || h.g.m.Backend == nil {
 		return nil
 	}
-	h.m.mu.Lock()
-	defer h.m.mu.Unlock()
+	h.g.m.mu.Lock()
+	defer h.g.m.mu.Unlock()
 	if h.g.generation != h.generation {
 		return nil
 	}
@@ -83,10 +82,11 @@ func (h Held) Unlock() { h.release(0, false) }
 func (h Held) UnlockAfter(d time.Duration) { h.release(d, true) }
 
 func (h Held) release(d time.Duration, override bool) {
-	m, g := h.m, h.g
-	if m == nil {
+	g := h.g
+	if g == nil {
 		return
 	}
+	m := g.m
 	m.mu.Lock()
 	if g.generation != h.generation {
 		m.mu.Unlock()

@@ -13,17 +13,20 @@ type index struct {
 
 const fewestBuckets = 64
 
-// find returns the entry for key, if there is one, and the key's hash.
-func (x *index) find(key string) (*entry, uint64) {
+func (x *index) hash(key string) uint64 {
 	if x.buckets == nil {
 		x.seed, x.buckets = maphash.MakeSeed(), make([]*entry, fewestBuckets)
 	}
-	hash := maphash.String(x.seed, key)
+	return maphash.String(x.seed, key)
+}
+
+// find returns the entry for key, or nil.
+func (x *index) find(key string, hash uint64) *entry {
 	e := *x.bucket(hash)
 	for e != nil && (e.hash != hash || e.key != key) {
 		e = e.chain
 	}
-	return e, hash
+	return e
 }
 
 func (x *index) bucket(hash uint64) **entry { return &x.buckets[hash&uint64(len(x.buckets)-1)] }

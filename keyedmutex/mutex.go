@@ -84,14 +84,17 @@ func (m *Mutex) acquire(ctx context.Context, r *Request) (Held, error) {
 	m.mu.Lock()
 	m.table.sweep()
 	g := m.spare.get()
+	if g.m == nil {
+		g.m = m
+	}
 	g.ctx, g.cooldown, g.observed = ctx, r.Cooldown, observed
 	g.want(r.Keys, r.SharedKeys)
-	h := Held{m: m, g: g, generation: g.generation, ctx: ctx}
+	h := Held{g: g, generation: g.generation, ctx: ctx}
 	if m.Backend == nil && m.advance(g, len(g.claims)) && !observed {
 		m.mu.Unlock()
 		return h, nil
 	}
-	w := wait{Held: h, try: r.Try, timeout: r.Timeout}
+	w := wait{Held: h, m: m, try: r.Try, timeout: r.Timeout}
 	if err := w.complete(); err != nil { // unlocks m.mu
 		return Held{}, err
 	}

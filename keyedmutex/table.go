@@ -17,11 +17,15 @@ type entry struct {
 	cooling *cooling
 }
 
-func (t *table) entry(key string) *entry {
-	e, hash := t.entries.find(key)
+// entry returns the entry for c's key, which it makes if need be.
+func (t *table) entry(c *claim) *entry {
+	if c.hash == 0 {
+		c.hash = t.entries.hash(c.key)
+	}
+	e := t.entries.find(c.key, c.hash)
 	if e == nil {
 		e = t.spare.get()
-		e.key, e.hash = key, hash
+		e.key, e.hash = c.key, c.hash
 		t.entries.add(e)
 	}
 	return e

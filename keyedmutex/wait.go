@@ -14,6 +14,7 @@ import (
 // A wait is a request off the fast path: it has to queue, take leases, or report.
 type wait struct {
 	Held
+	m       *Mutex
 	try     bool
 	timeout time.Duration
 
@@ -97,7 +98,7 @@ func (w *wait) queue(n int) error {
 	for report := false; ; {
 		c := &g.claims[g.taken]
 		if c.entry == nil {
-			c.entry = m.table.entry(c.key)
+			c.entry = m.table.entry(c)
 			c.entry.queue.push(c)
 			if err := m.cycle(g); err != nil {
 				return w.failure(c, err)
@@ -141,8 +142,15 @@ func (w *wait) block(c *claim, tick <-chan time.Time, report bool) bool {
 	if report {
 		progress.Report(w.ctx, progress.Event{Kind: progress.Queued, Key: c.key, State: state, Elapsed: time.Since(w.began)})
 	}
-	if done == nil && cooled == nil && tick == nil {
-		<-wake // much cheaper than a select
+	if cooled == nil && tick == nil { // a select costs by the case
+		if done == nil {
+			<-wake
+			return false
+		}
+		select {
+		case <-wake:
+		case <-done:
+		}
 		return false
 	}
 	select {
@@ -158,7 +166,7 @@ func (w *wait) block(c *claim, tick <-chan time.Time, report bool) bool {
 // failure describes the claim at which the request stopped.
 func (w *wait) failure(c *claim, err error) error {
 	failed := &Error{Key: c.key, Waited: time.Since(w.began), Err: err}
-	e, _ := w.m.table.entries.find(c.key)
+	e := w.m.table.entries.find(c.key, w.m.table.entries.hash(c.key))
 	if h := e.holders.first; h != nil && h != c {
 		failed.Holder = progress.Name(h.grant.ctx)
 	} else {
