@@ -66,18 +66,34 @@ func (p *process) checkCatchesUp() {
 
 // checkForgotten checks that an idle value of the library's remembers no key.
 func (p *process) checkForgotten(what string, pointer reflect.Value) {
-	if n := mapEntries(pointer.Elem()); n > 0 {
-		p.broke(nothingLeaks, "the idle %s of %s has %d entries", what, p.name, n)
+	if n := remembered(pointer, map[uintptr]bool{}); n > 0 {
+		p.broke(nothingLeaks, "the idle %s of %s still has %d keys or entries", what, p.name, n)
 	}
 }
 
-// mapEntries counts the entries of the maps in a struct, at any depth but through no pointer.
-func mapEntries(v reflect.Value) (n int) {
-	if v.Kind() == reflect.Map {
+// remembered counts the map entries and the strings that v leads to, however it
+// stores them. It does not look into interfaces or functions, which are the user's.
+func remembered(v reflect.Value, seen map[uintptr]bool) (n int) {
+	switch v.Kind() {
+	case reflect.Map:
 		return v.Len()
-	}
-	for i := 0; v.Kind() == reflect.Struct && i < v.NumField(); i++ {
-		n += mapEntries(v.Field(i))
+	case reflect.String:
+		return min(v.Len(), 1)
+	case reflect.Pointer:
+		if !v.IsNil() && !seen[v.Pointer()] {
+			seen[v.Pointer()] = true
+			return remembered(v.Elem(), seen)
+		}
+	case reflect.Slice, reflect.Array:
+		for i := range v.Len() {
+			n += remembered(v.Index(i), seen)
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			if v.Field(i).Type() != reflect.TypeFor[time.Time]() { // its zone has a name
+				n += remembered(v.Field(i), seen)
+			}
+		}
 	}
 	return n
 }
