@@ -27,8 +27,9 @@
 // from the caller, an hour.
 //
 // A panic in a callback releases what was held, and reaches the caller's
-// goroutine. No goroutine or timer outlasts the work, and all of it runs under
-// testing/synctest.
+// goroutine. From batch, fanout and fresh, where the callback had a goroutine of
+// its own, its value is an error that gives the first value and stack. No goroutine
+// or timer outlasts the work, and all of it runs under testing/synctest.
 //
 // Errors unwrap. Their text ends in a tag, such as "[cloudmut: busy, final]", so
 // that package classify can still judge one that was flattened with %v.

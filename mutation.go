@@ -32,7 +32,8 @@ type Mutation struct {
 	Verify func(context.Context) (bool, error)
 
 	// Cooldown is quiet time after an Apply that was not plainly refused. Run
-	// does not wait out the last: the keys stay closed instead. 0: none.
+	// does not wait out the last: the keys stay closed instead. Inside a batch
+	// there are none, so set the Batcher's Cooldown too. 0: none.
 	Cooldown time.Duration
 	// QueueTimeout bounds the wait for the keys. 0: as long as the context. Negative: do not wait.
 	QueueTimeout time.Duration
@@ -53,14 +54,17 @@ type Mutation struct {
 //
 // After an ambiguous Apply, Run backs off, calls Ready, waits out the cool-down,
 // and asks Verify. Only then does it call Apply again, or go on to Settle. With
-// neither Verify nor Idempotent it stops with [retryable.ErrAmbiguous].
+// neither Verify nor Idempotent it stops with [retryable.ErrAmbiguous]. An error
+// that nothing recognises ends the run at once, without Verify, which could hide
+// a bug in Apply. Unless it is a service's refusal, it too is reported as Ambiguous.
 //
-// From Await, a waiter.ErrFailed is the operation's own, and leads back to Apply
-// if its kind is retried. Any other error may be the poll's: Throttled and
-// Transient call Await again, and Busy and Propagating count as an ambiguous
-// Apply. The rest, and all of Settle's, are Final, Ambiguous and Unknown. Only
-// the operation's own error can be NotFound or Exists. A key that could not be
-// had in time is Busy, and a lease lost before the end gives [keyedmutex.ErrLost].
+// From Await, an error that matches waiter.ErrFailed (so wrap it with %w) is the
+// operation's own, and leads back to Apply if its kind is retried. Any other may
+// be the poll's. Throttled and Transient call Await again, by default until
+// Timeout. Busy and Propagating count as an ambiguous Apply. The rest, and all of
+// Settle's, are Final, Ambiguous and Unknown. Only the operation's own error can
+// be NotFound or Exists. A key that could not be had in time is Busy, and a lease
+// lost before the end gives [keyedmutex.ErrLost].
 //
 // The cool-down counts from the unlock, and starts on a cancel or a panic too.
 // Only Ready can protect the next holder from a change that is still in flight,
@@ -93,5 +97,6 @@ func (m *Mutation) validate() error {
 
 // SkipDelays is for tests that replay recorded traffic. Below the context that
 // it returns, sleeps and cool-downs take no time, but count toward windows and
-// Timeouts as if they had. Locks still exclude.
+// Timeouts as if they had. Locks still exclude, and another call's cool-down is
+// ignored. A fresh.Guard's Watch keeps its pace.
 func SkipDelays(ctx context.Context) context.Context { return clock.Skip(ctx) }

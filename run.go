@@ -1,9 +1,11 @@
 package cloudmut
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"sync/atomic"
 
 	"github.com/cloudmut/cloudmut/classify"
@@ -202,6 +204,8 @@ func (r *run) await(ctx context.Context) error {
 	}
 	p := r.policy()
 	p.Timeout, p.For.Outdated, p.For.NotFound = 0, 0, 0
+	// Giving up would leave the operation running, and two faults an hour apart are no outage.
+	p.For.Transient = cmp.Or(p.For.Transient, math.MaxInt64)
 	r.lost = unanswered(ctx, retryable.Do(ctx, p, poll))
 	return result
 }

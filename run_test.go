@@ -110,7 +110,7 @@ func TestOrderOfSteps(t *testing.T) {
 func TestWhatAnErrorSays(t *testing.T) {
 	type v = classify.Verdict
 	stopped := v{Kind: classify.Transient, Ambiguous: true, Final: true}
-	conflict := kit.With(v{Status: 409})
+	conflict, oddCode := kit.With(v{Status: 409}), kit.With(v{Code: "Odd"})
 	for name, c := range map[string]struct {
 		plan    plan
 		phase   cloudmut.Phase
@@ -125,6 +125,7 @@ func TestWhatAnErrorSays(t *testing.T) {
 		"Apply is refused":        {plan{apply: errs{kit.ErrBusy, kit.ErrExists}}, "apply", kit.ErrExists, v{Kind: classify.Exists}, 2, false},
 		"Apply is not understood": {plan{apply: errs{kit.ErrUnknown}}, "apply", kit.ErrUnknown, v{Ambiguous: true}, 1, true},
 		"Apply gets an odd 4xx":   {plan{apply: errs{conflict}}, "apply", conflict, v{}, 1, true},
+		"Apply gets an odd code":  {plan{apply: errs{oddCode}}, "apply", oddCode, v{}, 1, true},
 		"no way to verify":        {plan{apply: errs{kit.ErrLostAnswer}}, "apply", retryable.ErrAmbiguous, stopped, 1, true},
 		"Verify cannot tell":      {plan{apply: errs{kit.ErrLostAnswer}, verify: errs{kit.ErrNotFound}}, "apply", retryable.ErrAmbiguous, stopped, 1, true},
 		"refused after a doubt":   {plan{apply: errs{kit.ErrLostAnswer, kit.ErrExists}, idempotent: true}, "apply", kit.ErrExists, v{Kind: classify.Exists, Ambiguous: true}, 2, true},
@@ -149,6 +150,16 @@ func TestWhatAnErrorSays(t *testing.T) {
 			assert.Equal(t, c.cools, closedFor(t, m) == m.Cooldown)
 		})
 	}
+}
+
+func TestFailedPollsFarApartDoNotAbandonTheOperation(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m, log := plan{await: errs{kit.ErrLostAnswer, kit.ErrLostAnswer, nil}}.mutation()
+		poll := m.Await
+		m.Await = func(ctx context.Context) error { time.Sleep(10 * time.Minute); return poll(ctx) }
+		assert.NoError(t, cloudmut.Run(t.Context(), m))
+		assert.Equal(t, "ready@0 apply@0 await@600 await@1201 await@1802 settle@1802", log())
+	})
 }
 
 func TestRulesJudgeEveryStep(t *testing.T) {

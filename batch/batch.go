@@ -35,7 +35,8 @@ type Result[Res any] struct {
 type Batcher[Req, Res any] struct {
 	// Apply makes the changes, while key is held. It returns a Result for each
 	// request, in order, or nil if all went well and there is nothing to say.
-	// Its error is for the batch as a whole, and then the Results are not read.
+	// Its error is for the batch as a whole. Beside Results with errors of their
+	// own, it means that the batch broke off: the other requests are Ambiguous.
 	//
 	// It is not retried: for that, call cloudmut.Run in it, with no Keys. Its
 	// context has the values of the first caller's, but not its cancellation.

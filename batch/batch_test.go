@@ -207,6 +207,21 @@ func TestResults(t *testing.T) {
 	}
 }
 
+func TestBatchThatBrokeOffIsNotSentAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p, applies := newParent(), 0
+		p.Linger = time.Second
+		p.Apply = func(context.Context, string, []string) (results, error) {
+			applies++
+			return results{{}, {Err: kit.ErrExists}}, kit.ErrExists
+		}
+		errs := p.ask(t.Context(), t, "ab")()
+		kit.AssertVerdict(t, classify.Verdict{Ambiguous: true}, errs[0])
+		assert.Same(t, kit.ErrExists, errs[1])
+		assert.Equal(t, 1, applies)
+	})
+}
+
 func TestCallerThatLeaves(t *testing.T) {
 	cause := errors.New("shutting down")
 	leaves := func(t *testing.T, err error, ambiguous bool) {

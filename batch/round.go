@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -137,6 +138,14 @@ func (r *round[Req, Res]) apply(ctx context.Context, part []*call[Req, Res]) ([]
 			lost = fmt.Errorf("%w: %w", lost, err)
 		}
 		return nil, verdict.Unanswered(classify.Verdict{}), lost
+	case err != nil && len(results) == len(part) && slices.ContainsFunc(results, func(r Result[Res]) bool { return r.Err != nil }):
+		// The requests were tried one by one, so halving would repeat those that were made.
+		v := verdict.Impersonal(verdict.Judge(ctx, r.Rules, err))
+		v.Ambiguous = true
+		results = slices.Clone(results)
+		for i := range results {
+			results[i].Err = cmp.Or(results[i].Err, verdict.As(err, v))
+		}
 	case err != nil:
 		return nil, verdict.Judge(ctx, r.Rules, err), err
 	case results == nil:

@@ -12,12 +12,10 @@ package fresh
 import (
 	"context"
 	"errors"
-	"fmt"
 	"reflect"
 	"sync"
 	"time"
 
-	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/clock"
 	"github.com/cloudmut/cloudmut/internal/flight"
 	"github.com/cloudmut/cloudmut/internal/tag"
@@ -42,8 +40,11 @@ type Guard[T any] struct {
 	// Accept may refuse the first value, or a different one, with an error. Nil: all are accepted.
 	Accept func(Change[T]) error
 
-	MaxAge  time.Duration    // confirm at least this often. 0: 1 min. Negative: every time
-	Timeout time.Duration    // for one Read, of which Cheap may take half. 0: 30 s
+	MaxAge time.Duration // confirm at least this often. 0: 1 min. Negative: every time
+	// Timeout is for one confirmation, retries included. Waiting for Cheap, which
+	// may take half of it, or behind a confirmation that fails, counts toward it.
+	// So in an outage a Read fails within Timeout. 0: 30 s.
+	Timeout time.Duration
 	Retry   retryable.Policy // for Authoritative
 
 	flights flight.Group[struct{}, T]
@@ -72,17 +73,7 @@ func (g *Guard[T]) Read(ctx context.Context) (T, error) {
 		var zero T
 		return zero, err
 	}
-	bounded, cancel := clock.WithTimeout(ctx, g.timeout())
-	defer cancel()
-	value, err := g.read(bounded)
-	if err != nil && clock.Err(bounded) != nil && clock.Err(ctx) == nil {
-		v := classify.Of(err)
-		if v.Kind == classify.Unknown && !errors.Is(err, ErrRefused) {
-			v.Kind, v.Reason = classify.Transient, "Guard.Timeout ran out"
-		}
-		err = classify.Mark(fmt.Errorf("no confirmed value in %v: %w", g.timeout(), err), v)
-	}
-	return value, err
+	return g.read(ctx)
 }
 
 func (g *Guard[T]) validate() error {

@@ -173,7 +173,21 @@ func TestFrozenLeaderIsAnErrorWithinTimeout(t *testing.T) {
 		assert.Equal(t, 30*time.Second, time.Since(began))
 		assert.ErrorIs(t, err, context.DeadlineExceeded)
 		assert.ErrorContains(t, err, "no confirmed value in 30s")
-		assert.True(t, classify.Is(err, classify.Transient))
+		kit.AssertVerdict(t, classify.Verdict{Kind: classify.Transient, Final: true}, err)
+
+		startValueOf(t.Context(), g)
+		time.Sleep(10 * time.Second)
+		assert.Equal(t, "error", valueOf(t.Context(), g))
+		assert.Equal(t, 70*time.Second, time.Since(began), "behind a read that fails, too")
+	})
+}
+
+func TestWaitBehindAHealthyReadDoesNotUseUpTimeout(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, leader, _ := newGuard()
+		leader.latency = 20 * time.Second
+		first := startValueOf(t.Context(), g)
+		assert.Equal(t, "v1v1", valueOf(t.Context(), g)+first())
 	})
 }
 
@@ -181,8 +195,10 @@ func TestTimeoutKeepsTheKindOfTheLastRealError(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, leader, _ := newGuard()
 		leader.set("", kit.ErrThrottled)
-		_, err := g.Read(t.Context())
-		assert.True(t, classify.Is(err, classify.Throttled), "%v", err)
+		read := func() error { _, err := g.Read(t.Context()); return err }
+		for _, got := range []func() error{kit.Go(read), kit.Go(read)} {
+			kit.AssertVerdict(t, classify.Verdict{Kind: classify.Throttled, Final: true}, got())
+		}
 	})
 }
 

@@ -28,7 +28,7 @@ type cooling struct {
 	exclusive, shared cooldown
 	entry             *entry
 	sweepAt           time.Time // when both are over
-	index             int       // in the heap
+	index             int       // in the heap, or -1
 }
 
 // left is how long the cool-downs keep c out.
@@ -45,10 +45,10 @@ func (k *cooling) left(c *claim) time.Duration {
 
 func (t *table) cool(e *entry, shared bool, c cooldown) {
 	if e.cooling == nil {
-		e.cooling = &cooling{entry: e}
-		heap.Push(&t.cooling, e.cooling)
+		e.cooling = &cooling{entry: e, index: -1}
 	}
 	k := e.cooling
+	t.enlist(k)
 	mode := &k.exclusive
 	if shared {
 		mode = &k.shared
@@ -63,7 +63,15 @@ func (t *table) cool(e *entry, shared bool, c cooldown) {
 	heap.Fix(&t.cooling, k.index)
 }
 
-// sweep forgets the cool-downs that are over.
+// enlist makes sure that k will be swept.
+func (t *table) enlist(k *cooling) {
+	if k.index < 0 {
+		heap.Push(&t.cooling, k)
+	}
+}
+
+// sweep forgets the cool-downs that are over. It leaves those with a queue to
+// their waiters, who may be in another synctest bubble and on another clock.
 func (t *table) sweep() {
 	if len(t.cooling) == 0 {
 		return
@@ -71,8 +79,10 @@ func (t *table) sweep() {
 	for now := time.Now(); len(t.cooling) > 0 && !t.cooling[0].sweepAt.After(now); {
 		e := t.cooling[0].entry
 		heap.Pop(&t.cooling)
-		e.cooling = nil
-		t.serve(e)
+		if e.queue.first == nil {
+			e.cooling = nil
+			t.serve(e)
+		}
 	}
 	if cap(t.cooling) > 256 && len(t.cooling) < cap(t.cooling)/8 {
 		t.cooling = slices.Clone(t.cooling)
@@ -99,6 +109,6 @@ func (h *coolingHeap) Push(x any) {
 func (h *coolingHeap) Pop() any {
 	n := len(*h) - 1
 	k := (*h)[n]
-	(*h)[n], *h = nil, (*h)[:n]
+	(*h)[n], *h, k.index = nil, (*h)[:n], -1
 	return k
 }

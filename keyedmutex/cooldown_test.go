@@ -1,11 +1,14 @@
 package keyedmutex_test
 
 import (
+	"runtime"
+	"strconv"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/cloudmut/cloudmut"
 	kit "github.com/cloudmut/cloudmut/internal/testkit"
@@ -83,5 +86,41 @@ func TestSkipDelaysNeitherLeavesNorKeepsACooldown(t *testing.T) {
 		hold(t.Context(), t, &m, alone("k")).UnlockAfter(time.Minute)
 		assert.NoError(t, visit(skipping, &m, alone("k")))
 		assert.Zero(t, time.Since(began))
+	})
+}
+
+func TestCallOnAnotherClockLeavesAWaiterAlone(t *testing.T) {
+	var m keyedmutex.Mutex
+	waiting, swept := make(chan struct{}), make(chan struct{}) // made outside, so the bubble's clock stops for them
+	go func() {
+		<-waiting
+		assert.True(t, isOpen(&m, alone("unrelated")))
+		close(swept)
+	}()
+	synctest.Test(t, func(t *testing.T) {
+		hold(t.Context(), t, &m, alone("k")).UnlockAfter(time.Minute)
+		waited := kit.Go(func() time.Duration { return timeToGet(t, &m, alone("k")) })
+		close(waiting)
+		<-swept
+		assert.Equal(t, time.Minute, waited())
+	})
+}
+
+func TestCooldownThatASweepPassedOverIsSweptLater(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var m keyedmutex.Mutex
+		assert.Less(t, kit.Retained(func() {
+			for i := range 5000 {
+				key := strconv.Itoa(i)
+				reader := hold(t.Context(), t, &m, shared(key))
+				hold(t.Context(), t, &m, shared(key)).UnlockAfter(time.Second)
+				writer := kit.Go(func() error { return visit(t.Context(), &m, alone(key)) })
+				time.Sleep(time.Second)
+				require.True(t, isOpen(&m, alone("sweeps")))
+				reader.Unlock()
+				require.NoError(t, writer())
+			}
+		}), int64(256<<10))
+		runtime.KeepAlive(&m)
 	})
 }

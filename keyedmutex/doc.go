@@ -18,7 +18,8 @@
 // A request made with a grant's [Held.Context] is known to come from that
 // grant. If it asks for a key that the grant holds, or closes a cycle of waits
 // within one Mutex, it fails at once with [ErrDeadlock]. Shared over shared is
-// granted. Cycles through other contexts, Mutexes or processes are not seen.
+// granted. Cycles through a batch, or through other contexts, Mutexes or
+// processes, are not seen.
 //
 // # Beyond one process
 //

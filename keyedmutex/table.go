@@ -63,7 +63,9 @@ func (t *table) serve(e *entry) {
 		e.queue.remove(c)
 		e.hold(c)
 	}
-	if e.holders.first == nil && e.cooling == nil {
+	if e.cooling != nil {
+		t.enlist(e.cooling) // again, if a sweep passed it over
+	} else if e.holders.first == nil {
 		t.entries.remove(e)
 		e.key = ""
 		t.spare.put(e)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/tag"
+	"github.com/cloudmut/cloudmut/internal/verdict"
 )
 
 // Options says how to poll. The zero value polls at once, and then every 1 to
@@ -62,19 +63,21 @@ func (o *Options) validate() error {
 //
 // With done true, an error is the operation's own. The result matches
 // [ErrFailed], keeps its kind, and is not Ambiguous, so cloudmut.Run may send the
-// change again. Never pass on a poll's error that way: "return err == nil && ready, err".
+// change again. So done must be false whenever the poll itself failed:
+//
+//	return err == nil && ready, err
 func Until(ctx context.Context, o Options, check func(context.Context) (done bool, err error)) error {
 	if check == nil {
 		return tag.Misuse("waiter: check is nil")
 	}
 	return wait(ctx, o, func(ctx context.Context, _ time.Duration) reading {
 		switch done, err := check(ctx); {
-		case done && err != nil:
+		case done && err != nil && !verdict.Interrupted(ctx, err, verdict.Judge(ctx, o.Rules, err)):
 			return reading{outcome: failed, err: err}
-		case done:
-			return reading{outcome: reached}
 		case err != nil:
 			return reading{outcome: unread, err: err}
+		case done:
+			return reading{outcome: reached}
 		}
 		return reading{outcome: pending}
 	})

@@ -147,6 +147,14 @@ func TestOperationsOwnErrorKeepsItsKind(t *testing.T) {
 	}
 }
 
+func TestContextsOwnErrorIsNeverTheOperations(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		err := waiter.Until(t.Context(), waiter.Options{}, func(ctx context.Context) (bool, error) { return true, kit.Hang(ctx) })
+		assert.NotErrorIs(t, err, waiter.ErrFailed)
+		kit.AssertVerdict(t, unanswered, err)
+	})
+}
+
 func TestCancelKeepsTheLastRealError(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		cause, began := errors.New("shutting down"), time.Now()

@@ -65,11 +65,13 @@ func parse(body string) (Tag, bool) {
 	var t Tag
 	for word := range strings.SplitSeq(body, ",") {
 		word = strings.Trim(word, " \t\r\n│")
-		if word == "" || strings.ContainsFunc(word, func(r rune) bool { return r < 'a' || r > 'z' }) {
-			return Tag{}, false
-		}
 		switch {
+		case strings.Contains(word, "["):
+			return Tag{}, false
 		case t.Kind == "":
+			if word == "" || strings.ContainsFunc(word, func(r rune) bool { return r < 'a' || r > 'z' }) {
+				return Tag{}, false
+			}
 			t.Kind = word
 		case word == "ambiguous":
 			t.Ambiguous = true

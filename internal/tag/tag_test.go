@@ -15,7 +15,7 @@ func TestNextReadsWhatAnyReleaseWrites(t *testing.T) {
 		"x [cloudmut: busy]":                            {Kind: "busy"},
 		"x [cloudmut: transient, ambiguous, final] y":   {Kind: "transient", Ambiguous: true, Final: true},
 		"x [cloudmut:\r\n│ busy,\n│ final]":             {Kind: "busy", Final: true},
-		"x [cloudmut: novel, unheard, final]":           {Kind: "novel", Final: true},
+		"x [cloudmut: novel, retry-after=30s, final]":   {Kind: "novel", Final: true},
 		"[cloudmut: Not one] [cloudmut: [cloudmut: ok]": {Kind: "ok"},
 		"[cloudmut:] [cloudmut: busy":                   {},
 	} {

@@ -58,10 +58,10 @@ func Impersonal(v classify.Verdict) classify.Verdict {
 	return v
 }
 
-// Doubted is v for the error that a change ended with. One that is not
-// recognised, such as a failure to decode the answer, may have followed a success.
+// Doubted is v for the error that a change ended with. One that is not even
+// a service's, such as a failure to decode the answer, may have followed a success.
 func Doubted(v classify.Verdict) classify.Verdict {
-	if v.Kind == classify.Unknown && !v.Final && v.Status/100 != 4 {
+	if v.Kind == classify.Unknown && !v.Final && v.Status/100 != 4 && (v.Code == "" || v.Status != 0) {
 		v.Ambiguous = true
 	}
 	return v
