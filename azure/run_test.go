@@ -139,6 +139,11 @@ func TestAnAcceptedSubmissionIsNeverReportedAsRefused(t *testing.T) {
 		"202 with nothing to poll": func(func()) answer { return answer{status: 202} },
 		"a status not in the spec": func(func()) answer { return answer{status: 206} },
 		"a body that is not JSON":  func(func()) answer { return ok("<html>") },
+		"a body that breaks off": func(func()) answer {
+			a := viaAsync
+			a.breaks = true
+			return a
+		},
 		"the context ends as the 201 arrives": func(cancel func()) answer {
 			a := viaAsync
 			a.before = cancel

@@ -3,11 +3,13 @@ package azure_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
@@ -58,6 +60,7 @@ type answer struct {
 	body   string
 	header []string // name, value, ...
 	err    error
+	breaks bool // the body cannot be read
 	before func()
 }
 
@@ -76,6 +79,9 @@ func (a answer) to(r *http.Request) (*http.Response, error) {
 	resp := &http.Response{
 		StatusCode: a.status, Status: http.StatusText(a.status), Request: r,
 		Header: http.Header{}, Body: io.NopCloser(strings.NewReader(a.body)),
+	}
+	if a.breaks {
+		resp.Body = io.NopCloser(iotest.ErrReader(errors.New("stream error")))
 	}
 	for i := 0; i < len(a.header); i += 2 {
 		resp.Header.Set(a.header[i], a.header[i+1])

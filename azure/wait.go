@@ -77,8 +77,13 @@ func (op *operation[T]) check(ctx context.Context) (bool, error) {
 
 // conclude reads the result of a poller that is done, and whose last answer was last.
 func (op *operation[T]) conclude(ctx context.Context, last *http.Response) (bool, error) {
+	// The Operation-Location poller reads a result even after a failure, and takes a 204 for success.
+	var afterFailure *http.Response
+	if last != nil && isFailed(stateOf(last)) {
+		ctx = policy.WithCaptureResponse(ctx, &afterFailure)
+	}
 	result, err := op.read(ctx)
-	if err == nil {
+	if err == nil && afterFailure == nil {
 		op.result = result
 		return true, nil
 	}

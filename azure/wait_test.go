@@ -87,6 +87,7 @@ var conflicts = []struct {
 	{"Location poll gets 409", viaLocation, refusal(409, "ServiceIsInMaintenance"), nil},
 	{"Operation-Location, with the resource missing", viaOperation, maintenance, list(missing)},
 	{"Operation-Location, with the resource as it was", viaOperation, maintenance, list(made)},
+	{"Operation-Location, with no content for a result", viaOperation, maintenance, list(answer{status: 204})},
 }
 
 func TestAFailedOperationIsErrFailedWithItsOwnKind(t *testing.T) {
