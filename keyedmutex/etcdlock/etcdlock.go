@@ -31,8 +31,9 @@ type Options struct {
 	// TTL is how long a dead process goes on holding, rounded up to whole
 	// seconds. A live one rides out an outage of about half of it. 0: 30 s.
 	TTL time.Duration
-	// RequestTimeout is how long one request is tried before etcd counts as
-	// unreachable. It does not bound the wait for a key. 0: 15 s.
+	// RequestTimeout is how long one request is tried, on all the client's
+	// endpoints together, before etcd counts as unreachable. It does not bound
+	// the wait for a key. 0: 15 s.
 	RequestTimeout time.Duration
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -60,11 +59,7 @@ func TestHoldsQueuesAndCooldownsRideOutAnOutage(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			cluster := startCluster(t, tc.size)
-			var endpoints []string
-			for _, s := range cluster {
-				endpoints = append(endpoints, s.endpoint)
-			}
-			client := connect(t, strings.Join(endpoints, ","))
+			client := connect(t, endpoints(cluster))
 			b := open(t, client, etcdlock.Options{RequestTimeout: patience})
 			cooling := keyedmutex.Claim{Key: "cooling", Try: true}
 			require.NoError(t, take(t, b, cooling).Release(t.Context(), keyedmutex.ReleaseOptions{Cooldown: time.Hour}))
@@ -85,6 +80,26 @@ func TestHoldsQueuesAndCooldownsRideOutAnOutage(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The client sends to its endpoints in turn, and keeps one whose connection is open but silent.
+func TestOneSilentMemberOfThreeStopsNothing(t *testing.T) {
+	t.Parallel()
+	cluster := startCluster(t, 3)
+	c := cable{only: cluster[0].endpoint}
+	client := connect(t, endpoints(cluster), c.option())
+	for members, start := map[uint64]bool{}, time.Now(); len(members) < len(cluster); {
+		require.Less(t, time.Since(start), patience, "waiting for the client to use every member")
+		if found, err := client.Get(t.Context(), "ready"); err == nil {
+			members[found.Header.MemberId] = true
+		}
+	}
+	c.sever()
+
+	b := open(t, client, etcdlock.Options{TTL: longTTL, RequestTimeout: patience})
+	held := take(t, b, keyedmutex.Claim{Key: "k", Cooldown: time.Minute})
+	require.NoError(t, held.Release(t.Context(), keyedmutex.ReleaseOptions{Cooldown: time.Hour}))
+	assert.ErrorContains(t, (<-ask(t, b, keyedmutex.Claim{Key: "k", Try: true})).err, "in a cool-down of 1h")
 }
 
 func TestRenewalsKeepAHoldAndAPlaceBeyondTheTTL(t *testing.T) {
@@ -207,6 +222,15 @@ func TestLostAnswersChangeNothing(t *testing.T) {
 	require.NoError(t, held.Release(t.Context(), keyedmutex.ReleaseOptions{Cooldown: 100 * time.Millisecond}))
 	require.NoError(t, take(t, b, k).Release(t.Context(), keyedmutex.ReleaseOptions{}))
 	assert.Empty(t, stored(t, direct, "/"))
+}
+
+func TestLateRequestDoesNotUndoACooldown(t *testing.T) {
+	t.Parallel()
+	// The Txns are the join, the move to the holder's lease and its repeat, and the move to the cool-down's.
+	b := open(t, connect(t, startEtcd(t).endpoint, delayedTxn(2, 4)), etcdlock.Options{TTL: longTTL})
+	held := take(t, b, keyedmutex.Claim{Key: "k", Cooldown: time.Minute})
+	require.NoError(t, held.Release(t.Context(), keyedmutex.ReleaseOptions{Cooldown: time.Hour}))
+	assert.ErrorContains(t, (<-ask(t, b, keyedmutex.Claim{Key: "k", Try: true})).err, "in a cool-down of 1h")
 }
 
 func TestClaimCancelledAtAnyStepLeavesNoTicket(t *testing.T) {

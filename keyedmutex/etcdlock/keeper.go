@@ -83,7 +83,7 @@ func (k *keeper) start(name string) {
 		defer alarm.Stop()
 		// The next renewal is due an eighth of the TTL after the last one was asked for.
 		for pause(ctx, max(k.left()-k.ttl/8*5, min(retryPause, k.ttl/16))) {
-			// A limit on each try moves the next one on from a member that hangs.
+			// No request may hang for all the time that is left.
 			try, cancel := context.WithTimeout(ctx, k.ttl/4)
 			asked, err := k.store.renew(try, k.id, name)
 			cancel()

@@ -37,7 +37,7 @@ func (l *lease) outlast(ctx context.Context, cooldown time.Duration) error {
 	shorter := l.keeper
 	defer shorter.stop()
 	l.keeper, l.former = longer, shorter.id
-	if err := l.store.move(ctx, l.name, l.record, longer.id); err != nil {
+	if err := l.store.move(ctx, l.name, l.record, shorter.id, longer.id); err != nil {
 		return err
 	}
 	longer.start(l.name)
@@ -92,7 +92,7 @@ func (l *lease) cool(ctx context.Context, d time.Duration) error {
 	}
 	cooling := l.record
 	cooling.Cooling = d
-	err = l.store.move(ctx, l.name, cooling, id)
+	err = l.store.move(ctx, l.name, cooling, l.keeper.id, id)
 	if errors.Is(err, errGone) && time.Since(start) >= d {
 		return l.store.revoke(ctx, l.keeper.id) // etcd was so slow that the cool-down is over
 	}

@@ -133,6 +133,14 @@ func (s *server) restart() {
 	require.NoError(s.t, awaitReady([]*server{s}))
 }
 
+func endpoints(cluster []*server) string {
+	var all []string
+	for _, s := range cluster {
+		all = append(all, s.endpoint)
+	}
+	return strings.Join(all, ",")
+}
+
 // connect takes endpoints that are parted by commas.
 func connect(t testing.TB, endpoints string, options ...grpc.DialOption) *clientv3.Client {
 	t.Helper()

@@ -14,14 +14,18 @@ import (
 	"google.golang.org/grpc/status"
 )
 
-const retryPause = 100 * time.Millisecond
+const (
+	retryPause = 100 * time.Millisecond
+	// firstTry is how long a request first waits for one member of several.
+	firstTry = 500 * time.Millisecond
+)
 
 var (
 	errGone   = errors.New("the claim has expired or been deleted in etcd")
 	errClosed = errors.New("the etcd client is closed")
 )
 
-// A store is the requests that we make of etcd. Each is safe to repeat.
+// A store is the requests that we make of etcd. Each is safe to repeat, and to arrive late.
 type store struct {
 	client  *clientv3.Client
 	timeout time.Duration
@@ -32,8 +36,19 @@ type store struct {
 func (s store) do(ctx context.Context, request func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
+	// The client takes its endpoints in turn, a silent one too, so a request must
+	// give up on one to reach the next. The limit grows in case all are slow.
+	limit := s.timeout
+	if len(s.client.Endpoints()) > 1 {
+		limit = firstTry
+	}
 	for start := time.Now(); ; {
-		err := request(ctx)
+		try, cancel := context.WithTimeout(ctx, limit)
+		err := request(try)
+		if try.Err() != nil {
+			limit += limit / 2
+		}
+		cancel()
 		switch {
 		case err == nil:
 			return nil
@@ -97,16 +112,19 @@ func (s store) grant(ctx context.Context, seconds int64) (id clientv3.LeaseID, a
 func (s store) renew(ctx context.Context, id clientv3.LeaseID, name string) (asked time.Time, err error) {
 	err = s.do(ctx, func(ctx context.Context) error {
 		asked = time.Now()
-		if _, err := s.client.KeepAliveOnce(ctx, id); err != nil {
-			return err
-		}
+		_, err := s.client.KeepAliveOnce(ctx, id)
+		return err
+	})
+	if err != nil {
+		return asked, err
+	}
+	return asked, s.do(ctx, func(ctx context.Context) error {
 		found, err := s.client.Get(ctx, name, clientv3.WithCountOnly())
 		if err == nil && found.Count == 0 {
 			return errGone
 		}
 		return err
 	})
-	return asked, err
 }
 
 // revoke ends a lease, and with it the ticket that is on it.
@@ -161,17 +179,22 @@ func (s store) join(ctx context.Context, queue, name string, r record, id client
 	return tickets, err
 }
 
-// move rewrites a ticket onto another lease, in its old place. It never makes one anew.
-func (s store) move(ctx context.Context, name string, r record, id clientv3.LeaseID) error {
+// move rewrites a ticket from one lease onto another, in its old place. It never
+// makes one anew, and a copy that arrives late cannot undo a later move.
+func (s store) move(ctx context.Context, name string, r record, from, to clientv3.LeaseID) error {
 	return s.do(ctx, func(ctx context.Context) error {
 		answer, err := s.client.Txn(ctx).
-			If(clientv3.Compare(clientv3.CreateRevision(name), ">", 0)).
-			Then(clientv3.OpPut(name, r.String(), clientv3.WithLease(id))).
+			If(clientv3.Compare(clientv3.LeaseValue(name), "=", from)).
+			Then(clientv3.OpPut(name, r.String(), clientv3.WithLease(to))).
+			Else(clientv3.OpGet(name)).
 			Commit()
-		if err == nil && !answer.Succeeded {
+		if err != nil || answer.Succeeded {
+			return err
+		}
+		if found := answer.Responses[0].GetResponseRange().GetKvs(); len(found) == 0 || found[0].Lease != int64(to) {
 			return errGone
 		}
-		return err
+		return nil // an earlier try moved it
 	})
 }
 
