@@ -9,6 +9,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"time"
 
@@ -34,7 +35,19 @@ type directory struct {
 	nextSweep time.Time
 }
 
+// checkSystem refuses the systems on which package flock uses fcntl. Such a lock
+// ends when its process closes any descriptor of the file, as reading a ticket does.
+func checkSystem(goos string) error {
+	if goos == "aix" || goos == "solaris" {
+		return fmt.Errorf("%w: file locks on %s cannot hold a key; use etcdlock", errors.ErrUnsupported, goos)
+	}
+	return nil
+}
+
 func openDirectory(path string) (*directory, error) {
+	if err := checkSystem(runtime.GOOS); err != nil {
+		return nil, err
+	}
 	path, err := filepath.Abs(path) // the process may change its working directory
 	if err != nil {
 		return nil, err

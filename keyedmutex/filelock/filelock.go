@@ -32,8 +32,9 @@ type Backend struct {
 var _ keyedmutex.Backend = (*Backend)(nil)
 
 // New returns a Backend that keeps its locks in dir, which it creates for this
-// user alone if it is missing. It refuses a directory that other users can
-// write to, or whose format it does not know.
+// user alone if it is missing. It refuses a directory whose format it does not
+// know and, on Unix, one that anyone outside this user's group can write to.
+// On AIX and Solaris it always fails, with [errors.ErrUnsupported].
 func New(dir string, _ Options) (*Backend, error) {
 	if dir == "" {
 		return nil, tag.Misuse("filelock: dir is empty")

@@ -40,6 +40,15 @@ func TestBadInputIsNamed(t *testing.T) {
 	}
 }
 
+func TestSystemsWithOnlyFcntlLocksAreRefused(t *testing.T) {
+	for goos, want := range map[string]error{
+		"aix": errors.ErrUnsupported, "solaris": errors.ErrUnsupported,
+		"darwin": nil, "freebsd": nil, "illumos": nil, "linux": nil, "windows": nil,
+	} {
+		assert.ErrorIs(t, filelock.CheckSystem(goos), want, goos)
+	}
+}
+
 func TestNoKeyReachesOutsideTheDirectory(t *testing.T) {
 	root := t.TempDir()
 	b := open(t, filepath.Join(root, "a", "b"))

@@ -1,0 +1,3 @@
+package filelock
+
+var CheckSystem = checkSystem
