@@ -18,8 +18,10 @@ type Backend interface {
 	// have no deadline.
 	//
 	// When c.Try finds the key taken or cooling down, the error matches
-	// ErrLocked; when ctx ends, it matches ctx.Err(). Either may be an *Error
-	// that names the Holder. A fault of the back end's own matches neither.
+	// ErrLocked. If the key is held, it must also be or wrap an *Error whose
+	// Holder is that of a claim that holds it, not of one that only waits.
+	// When ctx ends, the error matches ctx.Err(), and may be such an *Error too.
+	// A fault of the back end's own matches neither.
 	Acquire(ctx context.Context, c Claim) (Lease, error)
 }
 
@@ -41,7 +43,9 @@ type Lease interface {
 	// nil if that cannot happen.
 	Lost() <-chan struct{}
 	// Release ends the hold and frees all that the lease uses, even if it
-	// fails. It does not wait out the cool-down. Only the first call counts.
+	// fails. With a ctx that has ended it may fail, but the key must still open,
+	// if only when the lease runs out. It does not wait out the cool-down. Only
+	// the first call counts.
 	Release(ctx context.Context, o ReleaseOptions) error
 }
 
