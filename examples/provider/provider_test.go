@@ -94,7 +94,8 @@ func TestOnlyFilelockKeepsTwoAliasesFromConflicting(t *testing.T) {
 				before := service.Stats()
 				out := contend(w, clock, step.command, func() bool {
 					// Either all the others wait for the first, or one of them has run into it.
-					return len(w.logged("queued", step.verb)) >= 9 || service.Stats().Conflicts > before.Conflicts
+					// The first can be queued too, for a slow back end, but never behind a holder.
+					return len(w.logged("queued", step.verb, "held by")) >= 9 || service.Stats().Conflicts > before.Conflicts
 				})
 				after := service.Stats()
 				conflicts := after.Conflicts - before.Conflicts
@@ -103,12 +104,13 @@ func TestOnlyFilelockKeepsTwoAliasesFromConflicting(t *testing.T) {
 				assert.Contains(t, out, step.summary)
 				assert.Len(t, after.Scripts, step.scripts)
 				assert.Equal(t, 10+conflicts, after.Puts+after.Deletes-before.Puts-before.Deletes)
-				assert.Len(t, w.logged("acquired", step.verb), 10)
+				assert.Len(t, w.logged("acquired", step.verb, ""), 10)
 				if shared {
 					assert.Zero(t, conflicts)
+					assert.NotEmpty(t, w.logged("queued", step.verb, "in process"), "nobody waited for the other alias")
 				} else {
 					assert.Positive(t, conflicts)
-					assert.NotEmpty(t, w.logged("retrying", step.verb))
+					assert.NotEmpty(t, w.logged("retrying", step.verb, ""))
 				}
 			}
 			assertEachRan(t, service, 10, 1)

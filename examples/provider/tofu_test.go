@@ -79,11 +79,11 @@ func (w *workspace) mustRun(args ...string) string {
 	return out
 }
 
-// logged returns the names of the work that has reported an event of that kind, and that start with verb.
-func (w *workspace) logged(kind, verb string) map[string]bool {
+// logged returns the names of the work that starts with verb, and has reported an event of that kind with words in it.
+func (w *workspace) logged(kind, verb, words string) map[string]bool {
 	log, _ := os.ReadFile(filepath.Join(w.dir, "log")) // it may not be there yet
 	names := map[string]bool{}
-	for _, m := range regexp.MustCompile(`(`+verb+` \S+): `+kind+`:`).FindAllSubmatch(log, -1) {
+	for _, m := range regexp.MustCompile(`(`+verb+` \S+): `+kind+`:.*`+words).FindAllSubmatch(log, -1) {
 		names[string(m[1])] = true
 	}
 	return names
