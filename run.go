@@ -37,8 +37,7 @@ func (r *run) locked(ctx context.Context) error {
 	if len(r.Keys)+len(r.SharedKeys) > 0 {
 		var err error
 		r.held, err = r.Locks.Acquire(ctx, keyedmutex.Request{
-			Keys: r.Keys, SharedKeys: r.SharedKeys, Cooldown: r.Cooldown,
-			Try: r.QueueTimeout < 0, Timeout: max(r.QueueTimeout, 0),
+			Keys: r.Keys, SharedKeys: r.SharedKeys, Cooldown: r.Cooldown, QueueTimeout: r.QueueTimeout,
 		})
 		if err != nil {
 			return err

@@ -43,7 +43,7 @@ type Guard[T any] struct {
 	MaxAge time.Duration // confirm at least this often. 0: 1 min. Negative: every time
 	// Timeout is for one confirmation, retries included. Waiting for Cheap, which
 	// may take half of it, or behind a confirmation that fails, counts toward it.
-	// So in an outage a Read fails within Timeout. 0: 30 s.
+	// So in an outage a Read fails within Timeout, or with the caller ahead of it. 0: 30 s.
 	Timeout time.Duration
 	Retry   retryable.Policy // for Authoritative
 

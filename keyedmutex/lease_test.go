@@ -104,7 +104,7 @@ func TestBrokenBackendIsAnErrorAndNeverALocalLock(t *testing.T) {
 			m := &keyedmutex.Mutex{Backend: backend}
 			for range 2 { // the first leaves nothing for the second to wait for
 				assert.Contains(t, kit.Ending(func() {
-					panic(visit(t.Context(), m, keyedmutex.Request{Keys: []string{"k"}, Timeout: time.Second}))
+					panic(visit(t.Context(), m, keyedmutex.Request{Keys: []string{"k"}, QueueTimeout: time.Second}))
 				}), want)
 			}
 		})

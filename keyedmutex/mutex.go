@@ -49,12 +49,13 @@ type Request struct {
 	Keys       []string // held alone
 	SharedKeys []string // held beside other shared holders. A key in both lists is held alone
 	Try        bool     // fail with ErrLocked rather than wait
-	// Timeout bounds the wait but, unlike a deadline on the context, not
-	// Held.Context. 0: as long as the context.
-	Timeout time.Duration
+	// QueueTimeout bounds the wait but, unlike a deadline on the context, not
+	// Held.Context. 0: as long as the context. Negative: as with Try.
+	QueueTimeout time.Duration
 	// Cooldown keeps the keys closed this long after Unlock, or after the
 	// holder's process dies. It is the hold going on with no owner, so a shared
-	// key stays open to other shared holders.
+	// key stays open to other shared holders. For a key that is shared over
+	// shared, a death leaves only the outer request's.
 	Cooldown time.Duration
 }
 
@@ -94,7 +95,7 @@ func (m *Mutex) acquire(ctx context.Context, r *Request) (Held, error) {
 		m.mu.Unlock()
 		return h, nil
 	}
-	w := wait{Held: h, m: m, try: r.Try, timeout: r.Timeout}
+	w := wait{Held: h, m: m, try: r.Try || r.QueueTimeout < 0, timeout: r.QueueTimeout}
 	if err := w.complete(); err != nil { // unlocks m.mu
 		return Held{}, err
 	}
@@ -109,8 +110,6 @@ func (r *Request) validate() error {
 		return tag.Misuse("keyedmutex: Keys has an empty key")
 	case slices.Contains(r.SharedKeys, ""):
 		return tag.Misuse("keyedmutex: SharedKeys has an empty key")
-	case r.Timeout < 0:
-		return tag.Misuse("keyedmutex: Timeout is negative")
 	}
 	return nil
 }

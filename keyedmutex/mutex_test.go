@@ -124,7 +124,8 @@ func TestFailedRequestChangesNothing(t *testing.T) {
 		wantKind classify.Kind
 	}{
 		"try":     {keyedmutex.Request{Try: true}, 0, []error{keyedmutex.ErrLocked}, classify.Busy},
-		"timeout": {keyedmutex.Request{Timeout: time.Second}, time.Second, []error{keyedmutex.ErrLocked, context.DeadlineExceeded}, classify.Busy},
+		"no wait": {keyedmutex.Request{QueueTimeout: -1}, 0, []error{keyedmutex.ErrLocked}, classify.Busy},
+		"timeout": {keyedmutex.Request{QueueTimeout: time.Second}, time.Second, []error{keyedmutex.ErrLocked, context.DeadlineExceeded}, classify.Busy},
 		"cancel":  {keyedmutex.Request{}, time.Minute, []error{context.Canceled, cause}, classify.Unknown},
 	} {
 		kit.Bubble(t, name, func(t *testing.T) {
@@ -200,7 +201,7 @@ func TestContextLastsAsLongAsTheHold(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var m keyedmutex.Mutex
 		defer time.AfterFunc(time.Second, hold(t.Context(), t, &m, alone("k")).Unlock).Stop()
-		held := hold(progress.WithName(t.Context(), "me"), t, &m, keyedmutex.Request{Keys: []string{"k"}, Timeout: time.Minute})
+		held := hold(progress.WithName(t.Context(), "me"), t, &m, keyedmutex.Request{Keys: []string{"k"}, QueueTimeout: time.Minute})
 		ctx := held.Context()
 		time.Sleep(time.Hour)
 		assert.NoError(t, ctx.Err())
@@ -230,10 +231,9 @@ func TestNilMutexIsTheDefault(t *testing.T) {
 
 func TestNonsenseNamesItsField(t *testing.T) {
 	for field, r := range map[string]keyedmutex.Request{
-		"no key":          {},
-		": Keys has":      alone("a", ""),
-		"SharedKeys has":  shared(""),
-		"Timeout is nega": {Keys: []string{"a"}, Timeout: -1},
+		"no key":         {},
+		": Keys has":     alone("a", ""),
+		"SharedKeys has": shared(""),
 	} {
 		err := visit(t.Context(), new(keyedmutex.Mutex), r)
 		assert.ErrorContains(t, err, field)

@@ -108,7 +108,7 @@ func propSteps(actions []propAction) *rapid.Generator[propStep] {
 			}
 			*list = append(*list, key.Draw(t, "key"))
 		}
-		s.Request.Timeout = rapid.SampledFrom([]time.Duration{0, 0, 0, 0, propTick, 3 * propTick}).Draw(t, "timeout")
+		s.Request.QueueTimeout = rapid.SampledFrom([]time.Duration{0, 0, 0, 0, propTick, 3 * propTick}).Draw(t, "timeout")
 		s.Request.Try, s.Detached, s.Observed = rarely.Draw(t, "try"), rarely.Draw(t, "detached"), rarely.Draw(t, "observed")
 		s.NeverEnds, s.NoChildren = rarely.Draw(t, "never ends"), rarely.Draw(t, "no children")
 		return s
@@ -257,8 +257,8 @@ func (r *propRun) ask(ctx context.Context, parent int, s propStep) {
 	}()
 
 	want := modelRequest{parent: parent, detached: s.Detached, try: s.Request.Try}
-	if s.Request.Timeout > 0 {
-		want.deadline = r.states[0].now + s.Request.Timeout
+	if s.Request.QueueTimeout > 0 {
+		want.deadline = r.states[0].now + s.Request.QueueTimeout
 	}
 	for k, key := range strings.Split(modelKeys, "") {
 		if alone := slices.Contains(s.Request.Keys, key); alone || slices.Contains(s.Request.SharedKeys, key) {

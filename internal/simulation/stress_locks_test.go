@@ -73,9 +73,9 @@ func TestKeysExcludeOnRealThreads(t *testing.T) {
 
 // visit takes some keys, uses their cells, and may ask for more while it has them.
 func (s *lockStress) visit(ctx context.Context, d dice, m *keyedmutex.Mutex, worker int, nested bool) {
-	r := keyedmutex.Request{Try: d.chance(0.1), Timeout: d.maybe(0.1, 5*stressTick), Cooldown: d.maybe(0.03, stressTick)}
+	r := keyedmutex.Request{Try: d.chance(0.1), QueueTimeout: d.maybe(0.1, 5*stressTick), Cooldown: d.maybe(0.03, stressTick)}
 	if nested && m.Backend != nil {
-		r.Timeout = 5 * stressTick // a cycle through another process is not seen
+		r.QueueTimeout = 5 * stressTick // a cycle through another process is not seen
 	}
 	for range 1 + d.IntN(2) {
 		list := pick(d, &r.Keys, &r.SharedKeys)
@@ -84,7 +84,7 @@ func (s *lockStress) visit(ctx context.Context, d dice, m *keyedmutex.Mutex, wor
 	held, err := m.Acquire(ctx, r)
 	if err != nil {
 		// In a cycle, any request that holds one key and waits for another may be the one to close it.
-		excused := endedBy(ctx, err) || errors.Is(err, keyedmutex.ErrDeadlock) || errors.Is(err, keyedmutex.ErrLocked) && (r.Try || r.Timeout > 0)
+		excused := endedBy(ctx, err) || errors.Is(err, keyedmutex.ErrDeadlock) || errors.Is(err, keyedmutex.ErrLocked) && (r.Try || r.QueueTimeout > 0)
 		assert.True(s.t, excused, "%+v failed with %v", r, err)
 		return
 	}

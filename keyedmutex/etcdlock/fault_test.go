@@ -31,7 +31,7 @@ func TestCutOffHolderSeesErrLostBeforeTheNextGetsIn(t *testing.T) {
 	work := held.Context()
 
 	c.sever()
-	next, err := other.Acquire(t.Context(), keyedmutex.Request{Keys: []string{"k"}, Timeout: patience})
+	next, err := other.Acquire(t.Context(), keyedmutex.Request{Keys: []string{"k"}, QueueTimeout: patience})
 	require.NoError(t, err)
 	assert.ErrorIs(t, context.Cause(work), keyedmutex.ErrLost)
 

@@ -30,7 +30,7 @@ var faults = []fault{
 		"touchedBefore\n\t_, err := verdict.Limit(ctx, r.Retry.AttemptTimeout, verdict.Void(r.Apply))\n\tr.touched = true"},
 	{"a lost lease is a success", ".", "run.go", "if lost == nil {", "if lost == nil || err == nil {"},
 	{"Settle's error reads as the operation's", ".", "run.go", "unanswered(ctx, r.Settle(ctx))", "r.Settle(ctx)"},
-	{"queueing uses up Timeout", ".", "run.go", "max(r.QueueTimeout, 0)", "max(r.QueueTimeout, r.Timeout)"},
+	{"queueing uses up Timeout", ".", "run.go", "QueueTimeout: r.QueueTimeout", "QueueTimeout: cmp.Or(r.QueueTimeout, r.Timeout)"},
 
 	{"a caller who left is sent", "./batch", "batch/answer.go", "!c.gone && c.ctx.Err() == nil", "true"},
 	{"an ambiguous batch is split", "./batch", "batch/round.go", "verdict.Refused(v) && slices", "slices"},
