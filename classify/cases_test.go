@@ -42,6 +42,11 @@ func consul(status int, body string) string {
 // textsByKind have the services' forms, codes and telling phrases, amid wording of our own.
 var textsByKind = map[string][]string{
 	"busy": {
+		awsV1(400, "WidgetLimitExceeded", "You have too many mutating objects"),
+		autorest(409, "WidgetChangeNotAllowed", "We cannot do that at this time."),
+		autorest(400, "WidgetInUpdatingState", "Hold on."),
+		autorest(409, "Conflict", "That cannot be done, as its state is not Succeeded."),
+		`Error from server (BadRequest): container "a" is waiting to start: ContainerCreating`,
 		autorest(200, "ServiceIsInMaintenance", "[Conflict] Come back soon."),
 		azcoreText(200, "ServiceIsInMaintenance", `{"status": "Failed"}`),
 		azurePoll("AnotherOperationInProgress", "Wait your turn."),
@@ -64,6 +69,8 @@ var textsByKind = map[string][]string{
 		`object is being deleted: namespaces "a" already exists`,
 	},
 	"throttled": {
+		autorest(200, "WidgetTooManyWriteRequests", "Ease off."),
+		google(429, "The maximum number of write requests is reached.", "rateLimitExceeded"),
 		awsV2("ListThings", 400, "Throttling", "Ease off."),
 		awsV2("PutObject", 503, "SlowDown", "Ease off."),
 		awsV1(503, "Client.RequestLimitExceeded", "Ease off."),
@@ -83,6 +90,8 @@ var textsByKind = map[string][]string{
 		"etcdserver: too many requests",
 	},
 	"transient": {
+		azurePoll("RetryableError", "Oops."),
+		`Error from server (Forbidden): pods "a" is forbidden: not yet ready to handle request`,
 		awsV2("ModifyVpcEndpoint", 503, "Unavailable", ""),
 		awsV2("ModifyVpcEndpoint", 500, "InternalError", "Oops."),
 		awsV2("PutThing", 500, "InternalError", "Oops.") + "\nfailed to get rate limit token, retry quota exceeded, 1 available",
@@ -106,6 +115,10 @@ var textsByKind = map[string][]string{
 		"CheckBucketExists: read tcp 192.0.2.2:1->192.0.2.1:443: read: connection reset by peer",
 	},
 	"propagating": {
+		awsV1(400, "ValidationException", "Your role has to allow the scheduler to assume it"),
+		awsV1(400, "IncorrectState", "The gateway is in use"),
+		awsV1(400, "InvalidParameterValue", "The key is attached to a widget"),
+		autorest(409, "Conflict", "The plan cannot be deleted because it has two sites."),
 		awsV2("DeleteVpc", 400, "DependencyViolation", "Something is left."),
 		awsV2("CreateFunction", 400, "InvalidParameterValueException", "That role cannot be assumed just yet."),
 		awsV1(400, "MalformedPolicyDocument", "Invalid principal in this document"),
@@ -124,6 +137,8 @@ var textsByKind = map[string][]string{
 		consul(409, `{"Errors":[{"What":"key \"a\": index is stale"}]}`),
 	},
 	"notfound": {
+		autorest(404, "WidgetNetworkNotFound", "None."),
+		awsV1(400, "WidgetNetworkNotFound", "None."),
 		awsV2("DescribeVpcs", 400, "InvalidVpcID.NotFound", "None."),
 		"operation error S3: GetObject, https response error StatusCode: 404, RequestID: 1A, HostID: b/c=, NoSuchKey: ",
 		awsV2("DescribeWidgets", 400, "InvalidParameterValue", "Widget a does not exist"),
@@ -141,6 +156,7 @@ var textsByKind = map[string][]string{
 		consul(500, `Unknown service "a"`),
 	},
 	"exists": {
+		autorest(409, "ConflictError", "One of that name exists in a deleted state."),
 		awsV2("CreateRole", 409, "EntityAlreadyExists", "Taken."),
 		awsV1(400, "ResourceInUseException", "Table a already exists"),
 		awsV1(400, "DuplicateWidgetName", "Taken."),
@@ -165,6 +181,8 @@ var textsByKind = map[string][]string{
 		`pods is forbidden: not for you`,
 	},
 	"quota": {
+		google(429, "The maximum number of robots is reached.", "rateLimitExceeded"),
+		google(403, "You are past the limit 'Jobs per day'.", "rateLimitExceeded"),
 		awsV2("RunInstances", 500, "InsufficientInstanceCapacity", "None left."),
 		awsV1(409, "LimitExceeded", "No more."),
 		awsV1(400, "TooManyWidgets", "No more."),
@@ -176,6 +194,14 @@ var textsByKind = map[string][]string{
 		`Error from server (Forbidden): pods "a" is forbidden: exceeded quota: team`,
 	},
 	"invalid": {
+		autorest(400, "WidgetNetworkNotFound", "None."),
+		azcoreText(400, "WidgetNetworkNotFound", "{}"),
+		"unexpected status 400 (400 Bad Request) with error: WidgetNetworkNotFound: None.",
+		autorest(400, "WidgetChangeNotAllowed", "We cannot do that at this time."),
+		awsV1(400, "InvalidParameterValue", "The key that is attached to it is too short"),
+		awsV1(400, "InvalidParameterValue", "It is in the failed state, and must be available"),
+		awsV1(400, "StageNotRetryableException", "No."),
+		"Client.InternalError: Client error on launch",
 		awsV2("CreateWidget", 400, "InvalidParameterValue", "The timeout may not be 503."),
 		awsV2("CreateWidget", 400, "ValidationException", "Subnet a does not exist"),
 		awsV2("UpdateWidget", 400, "ValidationException", "No update is in progress"),

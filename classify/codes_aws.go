@@ -18,7 +18,8 @@ var awsCodes = []codeGroup{
 	{suggests(Busy), `
 		ResourceInUseException IncorrectState IncorrectInstanceState IncorrectModificationState InvalidState
 		InvalidDBInstanceState InvalidDBClusterState InvalidCacheClusterState InvalidReplicationGroupState
-		InvalidClusterState InvalidResourceState InvalidDBParameterGroupState ResourceNotReady DirectoryUnavailable`},
+		InvalidClusterState InvalidResourceState InvalidDBParameterGroupState ResourceNotReady DirectoryUnavailable
+		IncorrectFileSystemLifeCycleState InvalidDeploymentStatus InvalidFleetStatus InvalidInstanceStatus`},
 	{decides(Throttled), `
 		RequestLimitExceeded SlowDown BandwidthLimitExceeded EC2Throttled ProvisionedThroughputExceeded
 		ResourceProvisionedThroughputExceeded ThroughputExceeded SnapshotCreationPerVolumeRateExceeded
@@ -35,8 +36,9 @@ var awsCodes = []codeGroup{
 		InvalidSmsRoleAccessPolicy InvalidSmsRoleTrustRelationship InvalidCloudWatchLogsRoleArn
 		InvalidCloudWatchLogsLogGroupArn ResourcePropagationDelay ResourceAssociated PlatformVersionStillReferenced
 		AssociatedEndpointGroupFound AssociatedListenerFound AssociatedInstances InvalidRole
-		ServiceLinkedRoleNotFound`},
-	{suggests(Propagating), `InvalidOptionGroupState InvalidDBSubnetGroupState InvalidCacheParameterGroupState`},
+		ServiceLinkedRoleNotFound FileSystemInUse`},
+	{suggests(Propagating), `InvalidOptionGroupState InvalidDBSubnetGroupState InvalidCacheParameterGroupState
+		InvalidDBSecurityGroupState InvalidCacheSecurityGroupState InvalidClusterSubnetGroupState`},
 	{decides(Outdated), `
 		ConditionalCheckFailed OptimisticLock WAFOptimisticLock WAFStaleData InvalidIfMatchVersion StaleRequest StaleTag
 		VersionConflict VersionMismatch InvalidPolicyRevisionId RevisionNotCurrent ParentCommitIdOutdated UpdateOutOfSync
@@ -44,12 +46,12 @@ var awsCodes = []codeGroup{
 	{decides(NotFound), `
 		NoSuchEntity NoSuchBucket NoSuchKey NoSuchHostedZone ParameterNotFound DBInstanceNotFound QueueDoesNotExist
 		AWS.SimpleQueueService.NonExistentQueue WAFNonexistentItem WAFNonexistentContainer UnknownResource
-		UnknownMonitor UnknownSubscription PipelineDeleted NoSuchTagSet`},
+		InvalidPlacementGroup.Unknown ServiceNotActive UnknownMonitor UnknownSubscription PipelineDeleted NoSuchTagSet`},
 	{decides(Exists), `
 		EntityAlreadyExists BucketAlreadyExists BucketAlreadyOwnedByYou AccessPointAlreadyOwnedByYou
 		InvalidPermission.Duplicate InvalidGroup.Duplicate InvalidKeyPair.Duplicate RouteAlreadyExists
 		Resource.AlreadyAssociated QueueAlreadyExists PriorityInUse MountTargetConflict ConflictingDomainExists
-		EmailAddressInUse DelegationSetAlreadyCreated`},
+		EmailAddressInUse IpAddressInUse DelegationSetAlreadyCreated`},
 	{decides(Denied), `
 		UnauthorizedOperation AuthFailure AuthorizationError InvalidClientTokenId UnrecognizedClient InvalidAccessKeyId
 		SignatureDoesNotMatch InvalidSignature IncompleteSignature MissingAuthenticationToken RequestExpired
@@ -63,7 +65,7 @@ var awsCodes = []codeGroup{
 		AddressLimitExceeded InstanceLimitExceeded MaxSpotInstanceCountExceeded CodeStorageExceeded OverLimit
 		TooManyBuckets WAFLimitsExceeded ResourceLimit ExceedsLimit`},
 	{suggests(Quota), `ServiceQuotaExceeded ResourceLimitExceeded ServiceLimitExceeded`},
-	{validation, `ValidationError Validation ClientException`},
+	{validation, `ValidationError Validation ClientException DirectConnectClient InvalidDocument InvalidGatewayRequest`},
 	{suggests(Invalid), `
 		InvalidParameterCombination InvalidChangeBatch MalformedPolicy MalformedPolicyDocument ParamRequiredError
 		InvalidParameters FailedResourceAccess ConstraintViolation InsufficientCapabilities`},
@@ -75,7 +77,8 @@ var awsCodes = []codeGroup{
 		DBSubnetGroupDoesNotCoverEnoughAZs AWSOrganizationsNotInUse OrganizationsNotInUse
 		NoAvailableConfigurationRecorder NoAvailableDeliveryChannel InsufficientS3BucketPolicy InsufficientSnsTopicPolicy
 		InsufficientEncryptionPolicy MessageRejected BlockedByOrganizationPolicy PublicPolicy TagPolicy EntityTooSmall
-		VPCIdNotSpecified SpotMaxPriceTooLow InvalidBucketState ExpiredNextToken ExpiredIterator LastVPCAssociation`},
+		VPCIdNotSpecified SpotMaxPriceTooLow InvalidBucketState ExpiredNextToken ExpiredIterator LastVPCAssociation
+		InvalidVpc.Range CidrConflict UnmodifiableEntity`},
 	{conflict(Invalid), `OperationNotPermitted PreconditionNotMet UnsupportedOperation`},
 	{envelope, `RequestError RequestCanceled SerializationError WebIdentityErr GeneralServiceException TransactionCanceled`},
 }

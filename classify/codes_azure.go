@@ -13,7 +13,7 @@ var azureCodes = []codeGroup{
 		PendingCopyOperation OperationNotAllowedDueToPendingOperation AccountProvisioningStateInvalid
 		ConcurrentFederatedIdentityCredentialsWritesForSingleManagedIdentity Directory_ConcurrencyViolation
 		VirtualNetworkGatewayBusy FirewallPolicyUpdateNotAllowedWhenUpdatingOrDeleting AKSOperationPreempted
-		ApplicationGatewayIsBeingUpdated VnetIsNotInSucceededState`},
+		ApplicationGatewayIsBeingUpdated VnetIsNotInSucceededState ClusterMoratoriumInEffect ServerDropping`},
 	{suggests(Busy), `RequestConflict OperationNotAllowedInCurrentState ResourceNotProvisioned`},
 	{decides(Throttled), `
 		SubscriptionRequestsThrottled TenantRequestsThrottled ResourceRequestsThrottled ResourceCollectionRequestsThrottled
@@ -21,12 +21,13 @@ var azureCodes = []codeGroup{
 	{decides(Transient), `GatewayError`},
 	{suggests(Transient), `
 		InternalExecutionError InternalOperationError InternalDiskManagementError NetworkingInternalOperationError
-		ServiceTimeout UnexpectedError ResourceReadFailed`},
+		ServiceTimeout UnexpectedError ResourceReadFailed RetryableError GatewayAuthenticationFailed`},
 	{decides(Propagating), `
 		PrincipalNotFound ServicePrincipalNotFound InUseSubnetCannotBeDeleted InUseSubnetCannotBeUpdated
 		InUseNetworkSecurityGroupCannotBeDeleted InUseRouteTableCannotBeDeleted NicInUse NicReservedForAnotherVm
 		PublicIPAddressCannotBeDeleted PublicIPAddressInUse CannotDeleteResource RoleDefinitionHasAssignments
-		CannotDeleteLoadBalancerWithPrivateLinkService FailedIdentityOperation`},
+		CannotDeleteLoadBalancerWithPrivateLinkService FailedIdentityOperation NatGatewayInUseBySubnet
+		ManagedEnvironmentHasContainerApps`},
 	{decides(Outdated), `PreconditionFailedEtagMismatch UpdateConditionNotSatisfied TargetConditionNotMet SourceConditionNotMet`},
 	{suggests(Outdated), `EtagMismatch`},
 	{decides(NotFound), `
@@ -35,13 +36,14 @@ var azureCodes = []codeGroup{
 		RoleAssignmentExists StorageAccountAlreadyTaken StorageAccountAlreadyExists StorageAccountInAnotherResourceGroup
 		VaultAlreadyExists DnsRecordInUse InvalidResourceLocation InvalidResourceGroupLocation ObjectIsDeletedButRecoverable
 		RoleDefinitionWithSameNameExists ObjectConflict Request_MultipleObjectsWithSameKeyValue FlagMustBeSetForRestore
-		CustomDomainInUse NameNotAvailable NameUnavailable AlreadyInUse PrivateIPAddressInUse`},
+		CustomDomainInUse NameNotAvailable NameUnavailable AlreadyInUse PrivateIPAddressInUse PrivateIPAddressIsAllocated ScopeInUse`},
 	{decides(Denied), `
 		AuthorizationFailed AuthorizationFailure AuthorizationPermissionMismatch LinkedAuthorizationFailed
 		LinkedAccessCheckFailed InvalidAuthenticationToken InvalidAuthenticationTokenTenant InvalidAuthenticationInfo
 		ExpiredAuthenticationToken Authorization_RequestDenied Authorization_IdentityNotFound ForbiddenByRbac
 		ForbiddenByPolicy ForbiddenByFirewall ForbiddenByConnection InsufficientAccountPermissions AccountIsDisabled
-		KeyBasedAuthenticationNotPermitted DenyAssignmentAuthorizationFailed ReadOnlyDisabledSubscription SubscriptionDisabled`},
+		KeyBasedAuthenticationNotPermitted DenyAssignmentAuthorizationFailed ReadOnlyDisabledSubscription SubscriptionDisabled
+		DeploymentFailedCleanUp`},
 	{decides(Quota), `
 		AllocationFailed ZonalAllocationFailed SkuNotAvailable SubnetIsFull InsufficientSubnetSize PublicIPCountLimitReached
 		DeploymentQuotaExceeded ResourceQuotaExceeded RoleAssignmentLimitExceeded InsufficientQuota InsufficientVCPUQuota
@@ -55,9 +57,10 @@ var azureCodes = []codeGroup{
 		NetcfgInvalidSubnet NetcfgSubnetRangesOverlap VnetAddressSpacesOverlap SecurityRuleConflict PlatformImageNotFound
 		InaccessibleImage DeploymentNameLengthLimitExceeded DeploymentJobSizeExceeded JobSizeExceeded AccountPropertyCannotBeSet
 		MarketplacePurchaseEligibilityFailed RoleAssignmentUpdateNotPermitted InvalidResourceReference
-		InvalidTemplateCircularDependency PrincipalTypeNotSupported NoHttpResourceFound BlobImmutableDueToPolicy`},
+		InvalidTemplateCircularDependency PrincipalTypeNotSupported NoHttpResourceFound BlobImmutableDueToPolicy
+		InvalidSubscriptionRegistrationState ResourcePurchaseValidationFailed`},
 	{suggests(Invalid), `InvalidTemplate InvalidTemplateDeployment InvalidRequestContent InvalidRequestFormat Request_BadRequest`},
 	{envelope, `
-		DeploymentFailed ResourceDeploymentFailure ResourceOperationFailure RetryableError MultipleErrorsOccurred
+		DeploymentFailed ResourceDeploymentFailure ResourceOperationFailure MultipleErrorsOccurred
 		ResourceGroupDeletionBlocked VMExtensionProvisioningError OSProvisioningTimedOut`},
 }

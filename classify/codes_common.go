@@ -3,7 +3,8 @@ package classify
 // commonCodes are those that several vendors use, HTTP's reason phrases and OAuth's (RFC 6749).
 var commonCodes = []codeGroup{
 	{decides(Busy), `OperationInProgress ConcurrentModification ConcurrentUpdate ConcurrentOperation`},
-	{decides(Throttled), `Throttled Throttling RateLimitExceeded RateLimited RequestThrottled`},
+	{decides(Throttled), `Throttled Throttling RateLimited RequestThrottled`},
+	{meaning{kind: Throttled, ground: onRate}, `RateLimitExceeded`},
 	{suggests(Throttled), `TooManyRequests`},
 	{suggests(Transient), `
 		InternalError InternalServerError InternalFailure ServerError ServiceUnavailable BadGateway GatewayTimeout

@@ -19,6 +19,7 @@ type facts struct {
 	unsent      bool // the request never left
 	repeated    bool // the SDK made several attempts, and only the last is known
 	credentials bool // what failed was getting the credentials, not the request itself
+	uses404     bool // the service answers 404 for an absent resource, as Azure does and AWS does not
 	catchAll500 bool // the service answers 500 to mistakes too, as Consul and Vault do
 }
 

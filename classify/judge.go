@@ -24,6 +24,7 @@ const (
 	onDenied      ground = 1 << Denied
 	onQuota       ground = 1 << Quota
 	onInvalid     ground = 1 << Invalid
+	onRate        ground = 1 << 27 // Google's reason for a rate limit, which it gives to some lasting caps too
 	onExhausted   ground = 1 << 28 // gRPC's one code for rate limits, quotas and stock-outs
 	onCatchAll    ground = 1 << 29 // a 500 from a service that answers mistakes with it too
 	onConflict    ground = 1 << 30 // the resource's state is to blame, and may or may not pass
@@ -41,6 +42,10 @@ type finding struct {
 // whatever they have left open.
 func (f *facts) judge() Verdict {
 	found := f.byCode()
+	if f.lacksReferent(found) {
+		found.meaning = suggests(Invalid)
+		found.reason = "code " + found.code + " with status 400 is about something that the request refers to"
+	}
 	if !found.firm() {
 		found = f.byMessage(f.byStatus(found))
 	}
@@ -71,6 +76,12 @@ func (f *facts) byCode() finding {
 	return best
 }
 
+// lacksReferent reports whether a code that reads like NotFound refuses the
+// request instead: had the resource itself been absent, the status would be 404.
+func (f *facts) lacksReferent(found finding) bool {
+	return found.kind == NotFound && !found.listed && f.uses404 && f.status == http.StatusBadRequest
+}
+
 // outranks reports whether a code says more than one that stands outside it.
 func outranks(inner, outer meaning) bool {
 	switch {
@@ -98,6 +109,9 @@ func (f *facts) byStatus(found finding) finding {
 	case found.kind == Invalid && (f.status == http.StatusTooManyRequests || f.status == http.StatusUnauthorized):
 	case found.kind == Transient && !found.listed && isClientStatus(status): // only a guess from its name
 	case found.kind == Transient && status == http.StatusNotImplemented:
+	case found.kind == Invalid && f.status == http.StatusConflict: // the state is to blame, whatever the code is called
+		found.ground |= onConflict
+		return found
 	case found.kind != Unknown:
 		return found
 	case found.ground == onConflict && (m.kind == Unknown || m.kind == Invalid || m.kind == NotFound):
@@ -189,7 +203,7 @@ func (f *facts) ambiguous(kind Kind) bool {
 		return f.status >= 500 || f.status != 0 && len(f.codes) == 0 || slices.ContainsFunc(f.codes, isCancellation)
 	}
 	// gRPC servers pass on another service's refusal as Internal. A real 5xx is never so innocent.
-	passedOn := f.status < 500 && (kind == Throttled || kind == Busy) || f.best.firm() && f.best.kind == Throttled
+	passedOn := f.status < 500 && (kind == Throttled || kind == Busy) || (f.best.firm() || f.best.ground == onRate) && f.best.kind == Throttled
 	return kind == Transient || f.broke && !passedOn || f.status == 0 && f.fault == connectionLost
 }
 

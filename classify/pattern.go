@@ -1,6 +1,7 @@
 package classify
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -16,6 +17,7 @@ type pattern[G any] struct {
 	steps  []step
 	lead   int    // tokens that it matches before its first word
 	second uint64 // the sieve of the step after its first word, if that is a word too
+	last   uint64 // the sieve of its last word, which has to be somewhere in the text
 	rank   int    // its place in its table; the lowest wins
 	group  *G
 }
@@ -55,7 +57,8 @@ func (x *index[G]) add(group *G, sources ...string) {
 		p := &pattern[G]{rank: x.size, group: group}
 		x.size++
 		for field := range strings.FieldsSeq(source) {
-			p.steps = append(p.steps, parseStep(field))
+			s := parseStep(field)
+			p.steps, p.last = append(p.steps, s), cmp.Or(s.sieve, p.last)
 		}
 		for n, s := range p.steps {
 			if s.class != nil {
@@ -103,13 +106,17 @@ func bitOf(word string) uint64 {
 // find calls found for each match, which is tokens[start:end]. The last token
 // only closes the text.
 func (x *index[G]) find(tokens []token, found func(p *pattern[G], start, end int)) {
+	var present uint64
+	for i := range tokens {
+		present |= bitOf(tokens[i].word)
+	}
 	for i := range len(tokens) - 1 {
 		if tokens[i].name {
 			continue
 		}
 		next := bitOf(tokens[i+1].word)
 		for _, p := range x.byWord[tokens[i].word] {
-			if i < p.lead || p.second != 0 && p.second&next == 0 {
+			if p.last&present == 0 || i < p.lead || p.second != 0 && p.second&next == 0 {
 				continue
 			}
 			if rest := match(p.steps, tokens[i-p.lead:], true); rest > 0 {

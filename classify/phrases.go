@@ -17,7 +17,7 @@ type phraseGroup struct {
 
 var phraseIndex = sync.OnceValue(func() *index[phraseGroup] {
 	var x index[phraseGroup]
-	for _, table := range [][]phraseGroup{phrases, transportPhrases} {
+	for _, table := range [][]phraseGroup{servicePhrases, hintPhrases, transportPhrases} {
 		for i := range table {
 			x.add(&table[i], table[i].patterns...)
 		}
@@ -34,9 +34,9 @@ const (
 var (
 	movingStates = strings.Fields(`creating updating deleting modifying upgrading pending starting stopping rebooting
 		scaling attaching detaching migrating restoring resizing transitioning transitional backing-up reconciling initializing
-		activating draining accepted inprogress pending_generation`)
+		activating deactivating terminating recovering rebuilding purging optimizing storage-optimization draining accepted inprogress pending_generation`)
 	haltedStates = strings.Fields(`stopped terminated failed deallocated deleted disabled suspended rollback_complete rollback_failed
-		update_rollback_failed delete_failed create_failed`)
+		update_rollback_failed delete_failed create_failed inactive cancelled canceled rejected expired archived paused inaccessible-encryption-credentials storage-full`)
 )
 
 func isMovingState(t token) bool {

@@ -19,7 +19,8 @@ var transportPhrases = []phraseGroup{
 		"read|write tcp|tcp4|tcp6|unix", "broken pipe", "unexpected eof", ": eof", "^ eof $", "server closed idle connection",
 		"transport connection broken", "client connection lost|force", "server sent goaway", "stream error", "transport is closing",
 		"use of closed network connection", "forcibly closed", "connection was aborted", "dropped connection", "response was nil",
-		"bad record mac", "socket hang up",
+		"bad record mac", "socket hang up", "connection write timeout", "keepalive timeout|ping", "session shutdown",
+		"error reading from server", "client conn is closed", "lead thread didn't get connection",
 	}},
 	{fault: badCertificate, patterns: []string{
 		"x509 :", "failed to verify certificate", "tls ... bad|unknown|expired|required certificate", "tls certificate required", "tls handshake failure",

@@ -66,6 +66,7 @@ func readAzcore(c *chain, f fields) (whole bool) {
 		c.addCode(code)
 	}
 	c.addStatus(f.number(1))
+	c.uses404 = true
 	if r := valueAs[*http.Response](f.at(2)); r != nil { //nolint:bodyclose // It is the caller's.
 		c.readResponse(r)
 		// azcore keeps the body in memory. Reading it as a stream would use it up, and race.
@@ -86,6 +87,7 @@ func clipBytes(b []byte) []byte {
 
 func readAutorest(c *chain, f fields) (whole bool) {
 	c.addStatus(valueAs[int](f.at(0)))
+	c.uses404 = true
 	c.readResponse(valueAs[*http.Response](f.at(1))) //nolint:bodyclose // It is the caller's.
 	return false
 }

@@ -26,7 +26,7 @@ func TestNoCodeIsListedTwice(t *testing.T) {
 
 func TestEveryPatternCanMatch(t *testing.T) {
 	var sources []string
-	for _, group := range slices.Concat(phrases, transportPhrases) {
+	for _, group := range slices.Concat(servicePhrases, hintPhrases, transportPhrases) {
 		sources = append(sources, group.patterns...)
 	}
 	for _, family := range families {

@@ -119,6 +119,9 @@ func isDenial(tokens []token, at int, kind Kind) bool {
 	if kind == Invalid || kind == Denied || kind == Quota {
 		return false
 	}
+	if kind == Propagating && at > 0 && oneOf(tokens[at].word, "is", "are") && oneOf(tokens[at-1].word, "that", "which") {
+		return true // "the key that is attached to it" only says which key is meant
+	}
 	for n := 1; n <= min(at, maxGap) && tokens[at-n+1].before&^markQuote == 0; n++ {
 		switch t := tokens[at-n]; {
 		case t.name:

@@ -45,15 +45,17 @@ func (r *reader) readForm(i int) {
 	case "unexpected": // go-azure-sdk's "unexpected status 409", Consul's "Unexpected response code: 500"
 		if next == "status" || next == "response" && r.word(i+2) == "code" {
 			r.open(i, formOther)
-			r.catchAll500 = next == "response"
+			r.catchAll500, r.uses404 = next == "response", next == "status"
 		}
 	case "failure": // go-autorest
 		if next == "responding" || next == "sending" && r.word(i+2) == "request" {
 			r.open(i, formOther)
+			r.uses404 = true
 		}
 	case "response": // azcore's "RESPONSE 409: 409 Conflict"
 		if r.raw(i) == "RESPONSE" && statusIn(next) != 0 {
 			r.open(i, formOther)
+			r.uses404 = true
 		}
 	case "from": // kubectl's "Error from server"
 		if next == "server" && r.word(i-1) == "error" && r.after(i+1).has(markColon|markParen) {

@@ -179,3 +179,9 @@ func TestASharedErrorIsOnlyRead(t *testing.T) {
 	require.NoError(t, readErr)
 	assert.Equal(t, body, string(left))
 }
+
+func TestAzuresBadRequestIsNotAboutAnAbsentResource(t *testing.T) {
+	assert.Equal(t, classify.Invalid, classify.Of(azureError(400, "WidgetNetworkNotFound", "{}")).Kind)
+	assert.Equal(t, classify.NotFound, classify.Of(azureError(404, "WidgetNetworkNotFound", "{}")).Kind)
+	assert.Equal(t, classify.NotFound, classify.Of(awsError(400, "WidgetNetworkNotFound", "None.")).Kind)
+}
