@@ -42,6 +42,7 @@ func consul(status int, body string) string {
 // textsByKind have the services' forms, codes and telling phrases, amid wording of our own.
 var textsByKind = map[string][]string{
 	"busy": {
+		awsV1(400, "ValidationException", "The report is currently being drawn"),
 		awsV1(400, "WidgetLimitExceeded", "You have too many mutating objects"),
 		autorest(409, "WidgetChangeNotAllowed", "We cannot do that at this time."),
 		autorest(400, "WidgetInUpdatingState", "Hold on."),
@@ -115,6 +116,8 @@ var textsByKind = map[string][]string{
 		"CheckBucketExists: read tcp 192.0.2.2:1->192.0.2.1:443: read: connection reset by peer",
 	},
 	"propagating": {
+		awsV1(400, "InvalidWidgetConfig", "Config.FleetRole does not have permission for that"),
+		awsV1(400, "InvalidParameter", "Routes must be removed before deleting it"),
 		awsV1(400, "ValidationException", "Your role has to allow the scheduler to assume it"),
 		awsV1(400, "IncorrectState", "The gateway is in use"),
 		awsV1(400, "InvalidParameterValue", "The key is attached to a widget"),
@@ -167,6 +170,7 @@ var textsByKind = map[string][]string{
 		`secrets "a" already exists`,
 	},
 	"denied": {
+		awsV1(400, "InvalidParameter", "Caller admin-role does not have permission for that"),
 		awsV2("RunInstances", 403, "UnauthorizedOperation", "No."),
 		"WebIdentityErr: no session\ncaused by: " + awsV1(403, "AccessDenied", "No."),
 		awsV1(400, "AccessDeniedException", "The key said no (Error Code: NotFoundException)"),
@@ -194,6 +198,7 @@ var textsByKind = map[string][]string{
 		`Error from server (Forbidden): pods "a" is forbidden: exceeded quota: team`,
 	},
 	"invalid": {
+		awsV1(400, "InvalidParameter", "Addresses must be removed before subnets may change"),
 		autorest(400, "WidgetNetworkNotFound", "None."),
 		azcoreText(400, "WidgetNetworkNotFound", "{}"),
 		"unexpected status 400 (400 Bad Request) with error: WidgetNetworkNotFound: None.",

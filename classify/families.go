@@ -55,7 +55,7 @@ var families = []struct {
 	{suggests(Invalid), []string{
 		"invalid|malformed|unsupported|illegal|incompatible|validation|missing|required|mismatch|mismatching|disallowed|immutable|incorrect",
 		"not supported|allowed|valid|permitted|enabled|registered|specified|compatible|verified", "bad request|parameter|argument", "cannot",
-		"overlap|overlaps|overlapping", "overconstrained", "out of range|bounds", "must", "does not support|match",
+		"overlap|overlaps|overlapping", "overconstrained", "out of range|bounds", "must", "does|do not support|match",
 		"deprecated|retired|prohibited|restricted|reserved", "not ... eligible|applicable|configured|accepted|updatable|upgradable", "needs|requires", "can not|only", "doesnt|outside",
 	}},
 	{suggests(Transient), []string{

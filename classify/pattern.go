@@ -39,7 +39,10 @@ var classes = map[string]func(token) bool{
 	"<moving>": isMovingState,
 	"<ing>":    isOngoing,
 	"<halted>": func(t token) bool { return oneOf(t.word, haltedStates...) },
-	"<rate>":   isRateName,
+	"<role>": func(t token) bool {
+		return !t.name && strings.HasSuffix(t.word, "role") && !strings.ContainsAny(t.word, "-_/")
+	},
+	"<rate>": isRateName,
 }
 
 // An index finds the patterns of a table by their first word, so that a text
