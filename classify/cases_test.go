@@ -109,6 +109,7 @@ var textsByKind = map[string][]string{
 		grpc("DeadlineExceeded", "context deadline exceeded"),
 		grpc("Internal", "looking up a key: "+grpc("NotFound", "none")),
 		consul(500, "No cluster leader"),
+		consul(500, "rpc error getting client: dial tcp 192.0.2.1:8300: connect: permission denied"),
 		consul(500, "rpc error making call: EOF"),
 		"etcdserver: request timed out",
 		`Get "https://a.example/": context deadline exceeded (Client.Timeout exceeded while awaiting headers)`,

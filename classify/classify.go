@@ -89,5 +89,7 @@ func (m *marked) Error() string {
 	if int(m.verdict.Kind) < len(kindNames) {
 		t.Kind = m.verdict.Kind.String()
 	}
-	return tag.Seal(textOf(m.err), t)
+	text := tag.Plain(textOf(m.err))
+	t.Joined = isPlainRefusal(m.verdict) && len(readText(clip(text))) > 1
+	return tag.Seal(text, t)
 }

@@ -13,7 +13,9 @@ type evidence struct {
 	codes    []string
 	statuses []int
 	message  string
-	remark   bool // no failure of its own, but a sentinel that one of our errors wraps beside the cause
+	remark   bool  // no failure of its own, but a sentinel that one of our errors wraps beside the cause
+	branch   error // the whole error or, in a join, this failure's part of it
+	withheld bool  // an error above it spoke for it, and said Unknown
 }
 
 func (e evidence) hasCode(code string) bool {
@@ -36,7 +38,7 @@ func (e *evidence) add(status int, codes ...string) {
 // evidenceOf returns one evidence for each failure that err holds.
 func evidenceOf(err error) []evidence {
 	var w walk
-	return w.gather(nil, err, evidence{}, false)
+	return w.gather(nil, err, evidence{branch: err}, false)
 }
 
 func (w *walk) gather(found []evidence, err error, e evidence, spokenFor bool) []evidence {
@@ -48,8 +50,10 @@ func (w *walk) gather(found []evidence, err error, e evidence, spokenFor bool) [
 		return append(found, e)
 	case c.speaker != nil:
 		e.add(c.spoken.Status, c.spoken.Code)
+		e.withheld = e.withheld || c.spoken.Kind == Unknown
 		return w.gatherAll(found, causesOf(c.speaker), e, true)
 	case c.branches != nil:
+		e.branch = nil
 		return w.gatherAll(found, c.branches, e, spokenFor)
 	case c.fromSDK:
 		c.readCause()
@@ -57,8 +61,11 @@ func (w *walk) gather(found []evidence, err error, e evidence, spokenFor bool) [
 		e.message = c.message
 		return append(found, e)
 	}
-	text := tag.Plain(w.bound(textOf(err)))
-	for _, f := range readText(text) {
+	text := w.bound(textOf(err))
+	if v, ok := judgeTagged(text); ok && v.Kind == Unknown {
+		e.withheld = true
+	}
+	for _, f := range readText(tag.Plain(text)) {
 		part := e
 		part.add(f.status, f.codes...)
 		part.message = f.message
@@ -77,7 +84,11 @@ func (w *walk) gatherAll(found []evidence, errs []error, e evidence, spokenFor b
 			break
 		}
 		if !isNil(err) {
-			found = w.gather(found, err, e, spokenFor)
+			part := e
+			if part.branch == nil {
+				part.branch = err
+			}
+			found = w.gather(found, err, part, spokenFor)
 		}
 	}
 	return found

@@ -17,7 +17,7 @@ type Rule struct {
 	Status  int              // its HTTP status
 	Match   func(error) bool // is given the whole error, once the other conditions hold
 
-	Kind      Kind
+	Kind      Kind // the zero Kind is Unknown, which stops the error being retried
 	Ambiguous bool // can only add to the built-in answer
 }
 
@@ -25,8 +25,12 @@ type Rule struct {
 type Rules []Rule
 
 // Of judges err by the first of r that matches, or else as [Of] does. A rule
-// never clears Ambiguous or Final. One that gives NotFound or Exists has to hold
-// for every one of several joined errors.
+// never clears Ambiguous or Final.
+//
+// One that gives NotFound or Exists has to hold for every one of several joined
+// errors, and its Match is asked of each. It does not overrule an error that calls
+// itself Unknown, as a wait that gave up does: give such rules to the call that
+// meets the service's error.
 func (r Rules) Of(err error) Verdict {
 	v := Of(err)
 	if len(r) == 0 || isNil(err) {
@@ -50,14 +54,17 @@ func (r Rules) Of(err error) Verdict {
 }
 
 func (r Rule) matches(err error, found []evidence) bool {
-	if r.Code == "" && r.Message == "" && r.Status == 0 {
-		return r.Match != nil && r.Match(err)
+	switch {
+	case r.Code == "" && r.Message == "" && r.Status == 0 && r.Match == nil:
+		return false
+	case !slices.ContainsFunc(found, r.holdsFor):
+		return false
+	case !r.Kind.settlesExistence():
+		return r.Match == nil || r.Match(err)
 	}
-	holds := slices.ContainsFunc(found, r.holdsFor)
-	if holds && r.Kind.settlesExistence() {
-		holds = !slices.ContainsFunc(found, func(e evidence) bool { return !r.holdsFor(e) && !e.remark })
-	}
-	return holds && (r.Match == nil || r.Match(err))
+	return !slices.ContainsFunc(found, func(e evidence) bool {
+		return e.withheld || !e.remark && !r.holdsFor(e) || r.Match != nil && !r.Match(e.branch)
+	})
 }
 
 func (r Rule) holdsFor(e evidence) bool {

@@ -22,10 +22,17 @@ func judgeTagged(text string) (Verdict, bool) {
 		}
 		start, end = from+start, from+end
 		from = end
-		if !standsFree(text, start, end) {
+		quoted := !standsFree(text, start, end)
+		if quoted && !endsQuotedError(text, start, end) {
 			continue
 		}
 		v, said := verdictOfTag(t), judgeText(text[spoken:start])
+		if quoted && v.Kind != said.Kind {
+			v.Kind = Unknown // it may be a name after all, so it can only add caution
+		}
+		if isPlainRefusal(v) && !t.Joined {
+			j.addEarlierLines(text[spoken:start])
+		}
 		v.Code, v.Status, v.RequestID, v.RetryAfter = said.Code, said.Status, said.RequestID, said.RetryAfter
 		j.add(v)
 		spoken = end
@@ -33,12 +40,44 @@ func judgeTagged(text string) (Verdict, bool) {
 	if spoken == 0 {
 		return Verdict{}, false
 	}
-	rest := judgeText(text[spoken:])
-	if rest.Kind != Unknown || rest.Ambiguous || rest.Code != "" || rest.Status != 0 {
+	if rest := judgeText(text[spoken:]); saysSomething(rest) {
 		j.add(rest)
 	}
 	return j.verdict(), true
 }
+
+func isPlainRefusal(v Verdict) bool { return v.Kind != Unknown && !v.Ambiguous && !v.Final }
+
+func saysSomething(v Verdict) bool {
+	return v.Kind != Unknown || v.Ambiguous || v.Code != "" || v.Status != 0
+}
+
+// addEarlierLines adds the failures that errors.Join put above the one that a
+// tag ends. Were they hidden by a plain refusal, a change might be sent again.
+func (j *join) addEarlierLines(text string) {
+	if !strings.Contains(text, "\n") {
+		return
+	}
+	failures := readText(text)
+	for _, f := range failures[:len(failures)-1] {
+		j.add(f.judge())
+	}
+}
+
+// endsQuotedError reports whether the tag at text[start:end] closes a quotation
+// that holds all the evidence there is, as when an error is printed with %q.
+func endsQuotedError(text string, start, end int) bool {
+	if end == len(text) || !strings.Contains(quotes, text[end:end+1]) {
+		return false
+	}
+	if _, _, _, more := tag.Next(text[end:]); more {
+		return false
+	}
+	open := lastQuote(text[:start], text[end])
+	return open >= 0 && saysSomething(judgeText(text)) && !saysSomething(judgeText(text[:open]+text[end+1:]))
+}
+
+const quotes = "\"'`"
 
 // standsFree reports whether the tag at text[start:end] is where Seal would have
 // put it, and not part of a quoted name, a URL or an ID.
@@ -46,7 +85,7 @@ func standsFree(text string, start, end int) bool {
 	if start > 0 && !isSpace(text[start-1]) {
 		return false
 	}
-	if end < len(text) && !isSpace(text[end]) && !strings.Contains(`:;,.)]}`, text[end:end+1]) {
+	if end < len(text) && !isSpace(text[end]) && !strings.Contains(`:;,.!?|)]}>`, text[end:end+1]) {
 		return false
 	}
 	return !isQuoted(text, start, end)
@@ -56,7 +95,7 @@ func standsFree(text string, start, end int) bool {
 // it. A quote that is never closed, as in a message that was cut short, hides nothing.
 func isQuoted(text string, start, end int) bool {
 	before, after := text[max(0, start-longestName):start], text[end:min(len(text), end+longestName)]
-	for _, quote := range []byte("\"'`") {
+	for _, quote := range []byte(quotes) {
 		i, j := lastQuote(before, quote), firstQuote(after, quote)
 		if i >= 0 && j >= 0 && opensQuote(before, i) && closesQuote(after, j) {
 			return true

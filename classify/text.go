@@ -116,6 +116,9 @@ func (r *reader) offset(i int) int {
 // isDenial reports whether the words before tokens[at] take a phrase back, as
 // in "no update is in progress" and "checking whether it already exists".
 func isDenial(tokens []token, at int, kind Kind) bool {
+	if kind == Denied && at > 0 && tokens[at-1].word == "connect" {
+		return true // a firewall's answer to a dial, and no judgement of the caller
+	}
 	if kind == Invalid || kind == Denied || kind == Quota {
 		return false
 	}

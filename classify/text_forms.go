@@ -34,6 +34,10 @@ func (r *reader) readForm(i int) {
 		if next == "response" && r.word(i+2) == "error" && (r.form != formAWS || r.status != 0) {
 			r.open(i, formAWS)
 		}
+	case "api": // a bare smithy error, beside another. Within an SDK's form it is part of the message
+		if next == "error" && r.form == formNone && r.certain {
+			r.open(i, formNone)
+		}
 	case "googleapi":
 		if next == "error" || next == "got" {
 			r.open(i, formGoogle)

@@ -30,6 +30,7 @@ type Tag struct {
 	Kind      string
 	Ambiguous bool
 	Final     bool
+	Joined    bool // the text that it ends has several failures, and it speaks for them all
 }
 
 func (t Tag) String() string {
@@ -39,6 +40,9 @@ func (t Tag) String() string {
 	}
 	if t.Final {
 		s += ", final"
+	}
+	if t.Joined {
+		s += ", joined"
 	}
 	return s + "]"
 }
@@ -77,6 +81,8 @@ func parse(body string) (Tag, bool) {
 			t.Ambiguous = true
 		case word == "final":
 			t.Final = true
+		case word == "joined":
+			t.Joined = true
 		}
 	}
 	return t, true

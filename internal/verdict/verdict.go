@@ -9,12 +9,11 @@ import (
 
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/clock"
-	"github.com/cloudmut/cloudmut/internal/tag"
 )
 
 // Seal returns text with v as its only tag.
 func Seal(text string, v classify.Verdict) string {
-	return tag.Seal(text, tag.Tag{Kind: v.Kind.String(), Ambiguous: v.Ambiguous, Final: v.Final})
+	return classify.Mark(errors.New(text), v).Error()
 }
 
 // Judge judges the error of a callback that was given ctx. If ctx cut it short,
