@@ -107,9 +107,9 @@ func (s *source[T]) awaitChange(ctx context.Context, unchanged func(T) bool) err
 		if err != nil || !unchanged(seen) {
 			return err
 		}
-		if index != 0 {
+		if gap := queryGap - time.Since(began); index != 0 && gap > 0 {
 			select {
-			case <-time.After(queryGap - time.Since(began)):
+			case <-time.After(gap):
 			case <-ctx.Done():
 				return ctx.Err()
 			}

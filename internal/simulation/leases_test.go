@@ -66,7 +66,7 @@ func (s *leases) Acquire(ctx context.Context, c keyedmutex.Claim) (keyedmutex.Le
 	}
 	s.unreleased++
 	if s.faulty(d, 2) {
-		l.loss = time.AfterFunc(d.upTo(2*longestOperation), l.lose)
+		l.loss = time.AfterFunc(max(d.upTo(2*longestOperation), 1), l.lose)
 	}
 	return l, nil
 }
@@ -118,7 +118,7 @@ func (l *lease) end(cooldown time.Duration) {
 func (l *lease) runOut() { l.after(leaseMargin, func() { l.end(l.Cooldown) }) }
 
 func (l *lease) after(d time.Duration, fn func()) {
-	time.AfterFunc(d, func() {
+	afterFunc(d, func() {
 		l.service.mu.Lock()
 		defer l.service.mu.Unlock()
 		fn()

@@ -2,6 +2,7 @@ package simulation_test
 
 import (
 	"context"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -103,7 +104,7 @@ func exchange[T any](ctx context.Context, e *env, label string, serve func() (T,
 
 	arrival := e.now() + out
 	if !sleep(patience, out) {
-		time.AfterFunc(arrival-e.now(), func() {
+		afterFunc(arrival-e.now(), func() {
 			e.note(servedLate, label, nil)
 			_, _ = serve()
 		})
@@ -130,8 +131,21 @@ func exchange[T any](ctx context.Context, e *env, label string, serve func() (T,
 	return value, err
 }
 
+// afterFunc makes no timer that is already due, which can crash the race detector. Nor does sleep.
+func afterFunc(d time.Duration, fn func()) {
+	if d > 0 {
+		time.AfterFunc(d, fn)
+	} else {
+		go fn()
+	}
+}
+
 // sleep reports whether d passed before ctx ended.
 func sleep(ctx context.Context, d time.Duration) bool {
+	if d <= 0 {
+		runtime.Gosched()
+		return ctx.Err() == nil
+	}
 	timer := time.NewTimer(d)
 	defer timer.Stop()
 	select {

@@ -67,6 +67,9 @@ func CancelAfter(t *testing.T, d time.Duration, cause error) context.Context {
 
 // Sleep is a call that takes d, or fails as ctx ends.
 func Sleep(ctx context.Context, d time.Duration) error {
+	if d <= 0 {
+		return ctx.Err() // a timer that is already due can crash the race detector in a bubble
+	}
 	select {
 	case <-time.After(d):
 		return nil

@@ -129,7 +129,7 @@ func TestBrokenBackendsFail(t *testing.T) {
 		"waits out the cool-down in Release": {check: "CooldownKeepsTheMode", want: "Release with a cool-down of 10m0s failed",
 			wrap: onRelease(func(ctx context.Context, g grant, o options) error {
 				select {
-				case <-time.After(o.Cooldown):
+				case <-time.After(max(o.Cooldown, 1)):
 					return g.Release(ctx, options{})
 				case <-ctx.Done():
 					return ctx.Err()

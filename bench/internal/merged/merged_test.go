@@ -2,8 +2,6 @@ package merged_test
 
 import (
 	"context"
-	"io"
-	"log"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -12,11 +10,6 @@ import (
 
 	"github.com/cloudmut/cloudmut/bench/internal/merged"
 )
-
-func TestMain(m *testing.M) {
-	log.SetOutput(io.Discard) // StateChangeConf logs every poll
-	m.Run()
-}
 
 func TestBatchingIsNineTimesSoonerWithATenthOfTheCalls(t *testing.T) {
 	for _, changes := range []int{10, 100, 1000} {

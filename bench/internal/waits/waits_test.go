@@ -1,8 +1,6 @@
 package waits_test
 
 import (
-	"io"
-	"log"
 	"testing"
 	"time"
 
@@ -10,11 +8,6 @@ import (
 
 	"github.com/cloudmut/cloudmut/bench/internal/waits"
 )
-
-func TestMain(m *testing.M) {
-	log.SetOutput(io.Discard) // StateChangeConf logs every poll
-	m.Run()
-}
 
 func TestAHintedWaitPollsLessAndEndsSoonerThanStateChangeConf(t *testing.T) {
 	for _, usual := range waits.Usual() {
