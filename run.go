@@ -144,7 +144,7 @@ func (r *run) prepare(ctx context.Context) error {
 		}
 	}
 	if r.restless && r.Cooldown > 0 && clock.Err(ctx) == nil {
-		_ = heartbeat.Sleep(ctx, progress.Event{Kind: progress.Cooling, Next: r.Cooldown})
+		heartbeat.Sleep(ctx, progress.Event{Kind: progress.Cooling, Next: r.Cooldown})
 	}
 	r.prepared, r.restless = true, false
 	if err := r.held.Err(); err != nil {

@@ -82,7 +82,7 @@ func (r *round[Req, Res]) send(part []*call[Req, Res]) {
 	r.tell()
 	ctx := r.held.Context()
 	if r.restless && r.Cooldown > 0 {
-		_ = heartbeat.Sleep(ctx, progress.Event{Kind: progress.Cooling, Next: r.Cooldown}) // only a lost lease cuts it short
+		heartbeat.Sleep(ctx, progress.Event{Kind: progress.Cooling, Next: r.Cooldown}) // only a lost lease cuts it short
 	}
 	if lost := r.held.Err(); lost != nil {
 		r.fail(part, lost)
@@ -142,9 +142,10 @@ func (r *round[Req, Res]) apply(ctx context.Context, part []*call[Req, Res]) ([]
 		// The requests were tried one by one, so halving would repeat those that were made.
 		v := verdict.Impersonal(verdict.Judge(ctx, r.Rules, err))
 		v.Ambiguous = true
+		brokeOff := verdict.As(err, v)
 		results = slices.Clone(results)
 		for i := range results {
-			results[i].Err = cmp.Or(results[i].Err, verdict.As(err, v))
+			results[i].Err = cmp.Or(results[i].Err, brokeOff)
 		}
 	case err != nil:
 		return nil, verdict.Judge(ctx, r.Rules, err), err

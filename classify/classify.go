@@ -89,7 +89,7 @@ func (m *marked) Error() string {
 	if int(m.verdict.Kind) < len(kindNames) {
 		t.Kind = m.verdict.Kind.String()
 	}
-	text := tag.Plain(textOf(m.err))
-	t.Joined = isPlainRefusal(m.verdict) && len(readText(clip(text))) > 1
+	text := textOf(m.err)
+	t.Joined = isPlainRefusal(m.verdict) && len(readText(clip(tag.Plain(text)))) > 1
 	return tag.Seal(text, t)
 }

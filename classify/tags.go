@@ -26,12 +26,13 @@ func judgeTagged(text string) (Verdict, bool) {
 		if quoted && !endsQuotedError(text, start, end) {
 			continue
 		}
-		v, said := verdictOfTag(t), judgeText(text[spoken:start])
+		failures := readText(text[spoken:start])
+		v, said := verdictOfTag(t), judgeAll(failures)
 		if quoted && v.Kind != said.Kind {
 			v.Kind = Unknown // it may be a name after all, so it can only add caution
 		}
-		if isPlainRefusal(v) && !t.Joined {
-			j.addEarlierLines(text[spoken:start])
+		if isPlainRefusal(v) && !t.Joined && strings.Contains(text[spoken:start], "\n") {
+			j.addEarlierLines(failures)
 		}
 		v.Code, v.Status, v.RequestID, v.RetryAfter = said.Code, said.Status, said.RequestID, said.RetryAfter
 		j.add(v)
@@ -54,11 +55,7 @@ func saysSomething(v Verdict) bool {
 
 // addEarlierLines adds the failures that errors.Join put above the one that a
 // tag ends. Were they hidden by a plain refusal, a change might be sent again.
-func (j *join) addEarlierLines(text string) {
-	if !strings.Contains(text, "\n") {
-		return
-	}
-	failures := readText(text)
+func (j *join) addEarlierLines(failures []facts) {
 	for _, f := range failures[:len(failures)-1] {
 		j.add(f.judge())
 	}

@@ -50,9 +50,11 @@ func readText(text string) []facts {
 	return append(r.done, r.facts)
 }
 
-func judgeText(text string) Verdict {
+func judgeText(text string) Verdict { return judgeAll(readText(text)) }
+
+func judgeAll(failures []facts) Verdict {
 	var j join
-	for _, f := range readText(text) {
+	for _, f := range failures {
 		j.add(f.judge())
 	}
 	return j.verdict()

@@ -33,11 +33,16 @@ func (r *Reader[V]) Read(ctx context.Context, id string, regions []string) (map[
 	}
 	return gather(ctx, r.Options.Limit, regions, func(ctx context.Context, region string) (V, error) {
 		return r.flights.Do(ctx, resource{region, id}, func(ctx context.Context, note func(error)) (V, error) {
-			return patient(r.Options, func(ctx context.Context, region string) (V, error) {
-				value, err := r.Fetch(ctx, region, id)
-				note(err)
-				return value, err
-			})(ctx, region)
+			return patient(r.Options, r.noting(id, note))(ctx, region)
 		})
 	})
+}
+
+// noting is Fetch for id, which tells note how each attempt ended.
+func (r *Reader[V]) noting(id string, note func(error)) regionRead[V] {
+	return func(ctx context.Context, region string) (V, error) {
+		value, err := r.Fetch(ctx, region, id)
+		note(err)
+		return value, err
+	}
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"iter"
 
-	"github.com/cloudmut/cloudmut/classify"
+	"github.com/cloudmut/cloudmut/internal/tag"
 )
 
 // RefuseEmpty returns a brake for [Guard.Accept] that refuses a value with no
@@ -13,7 +13,7 @@ import (
 // and [maps.Keys] do. With a nil items, the brake refuses everything and says why.
 func RefuseEmpty[T, Item any](items func(T) iter.Seq[Item]) func(Change[T]) error {
 	if items == nil {
-		return misbuilt[T](errors.New("fresh: RefuseEmpty: items is nil"))
+		return misbuilt[T](tag.Misuse("fresh: RefuseEmpty: items is nil"))
 	}
 	return func(c Change[T]) error {
 		for range items(c.New) {
@@ -33,10 +33,10 @@ func RefuseEmpty[T, Item any](items func(T) iter.Seq[Item]) func(Change[T]) erro
 // slow drain, and the first value whatever that is: pair it with [RefuseEmpty].
 func RefuseLoss[T any, Item comparable](share float64, items func(T) iter.Seq[Item]) func(Change[T]) error {
 	if items == nil {
-		return misbuilt[T](errors.New("fresh: RefuseLoss: items is nil"))
+		return misbuilt[T](tag.Misuse("fresh: RefuseLoss: items is nil"))
 	}
 	if valid := share >= 0 && share <= 1; !valid { // NaN fails both
-		return misbuilt[T](fmt.Errorf("fresh: RefuseLoss: share is %v, and must be from 0 to 1", share))
+		return misbuilt[T](tag.Misuse("fresh: RefuseLoss: share is %v, and must be from 0 to 1", share))
 	}
 	return func(c Change[T]) error {
 		if c.First {
@@ -60,6 +60,5 @@ func RefuseLoss[T any, Item comparable](share float64, items func(T) iter.Seq[It
 
 // misbuilt is a brake that fails closed, from the first value on.
 func misbuilt[T any](err error) func(Change[T]) error {
-	err = classify.Mark(err, classify.Verdict{Kind: classify.Invalid, Reason: "bad argument"})
 	return func(Change[T]) error { return err }
 }

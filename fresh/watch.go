@@ -102,7 +102,7 @@ func (w *watch[T]) rideOut(ctx context.Context, err error) error {
 func (w *watch[T]) idle(ctx context.Context) {
 	began, k, maxAge := time.Now(), w.snapshot(), w.maxAge()
 	if w.trouble != nil && !errors.Is(w.trouble, ErrRefused) {
-		rest(ctx, began.Add(w.pace))
+		clock.Pause(ctx, w.pace)
 		return
 	}
 
@@ -126,11 +126,5 @@ func (w *watch[T]) idle(ctx context.Context) {
 	case w.Cheap == nil:
 		<-ctx.Done()
 	}
-	rest(ctx, began.Add(w.pace))
-}
-
-func rest(ctx context.Context, until time.Time) {
-	ctx, cancel := context.WithDeadline(ctx, until)
-	defer cancel()
-	<-ctx.Done()
+	clock.Pause(ctx, w.pace-time.Since(began))
 }

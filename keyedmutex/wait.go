@@ -166,7 +166,7 @@ func (w *wait) block(c *claim, tick <-chan time.Time, report bool) bool {
 // failure describes the claim at which the request stopped.
 func (w *wait) failure(c *claim, err error) error {
 	failed := &Error{Key: c.key, Waited: time.Since(w.began), Err: err}
-	e := w.m.table.entries.find(c.key, w.m.table.entries.hash(c.key))
+	e := w.m.table.entry(c) // whatever stopped c keeps it in the table
 	if h := e.holders.first; h != nil && h != c {
 		failed.Holder = progress.Name(h.grant.ctx)
 	} else {

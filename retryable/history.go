@@ -87,7 +87,7 @@ func (h *history) event(kind progress.Kind, next time.Duration) progress.Event {
 // pause backs off. The caller asks the context whether it may go on.
 func (h *history) pause(d time.Duration) {
 	if clock.Err(h.ctx) == nil {
-		_ = heartbeat.Sleep(h.ctx, h.event(progress.Retrying, d))
+		heartbeat.Sleep(h.ctx, h.event(progress.Retrying, d))
 	}
 }
 

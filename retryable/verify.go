@@ -58,7 +58,7 @@ func (v *verifier[T]) verify(h *history, pause time.Duration) (T, bool, error) {
 		if left := -clock.Since(h.ctx, believed); gap == 0 || gap > left {
 			gap = max(left, 0)
 		}
-		_ = heartbeat.Sleep(h.ctx, h.event(progress.Waiting, gap))
+		heartbeat.Sleep(h.ctx, h.event(progress.Waiting, gap))
 	}
 }
 

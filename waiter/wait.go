@@ -61,7 +61,7 @@ func wait(ctx context.Context, o Options, poll func(context.Context, time.Durati
 	w := watch{Options: o, ctx: ctx, began: clock.Now(ctx)}
 
 	if o.Delay > 0 {
-		_ = heartbeat.Sleep(ctx, progress.Event{Kind: progress.Waiting, Next: w.beforeDeadline(o.Delay, 0, 0)})
+		heartbeat.Sleep(ctx, progress.Event{Kind: progress.Waiting, Next: w.beforeDeadline(o.Delay, 0, 0)})
 	}
 	for polls := 1; clock.Err(ctx) == nil; polls++ {
 		asked := w.waited()
@@ -76,7 +76,7 @@ func wait(ctx context.Context, o Options, poll func(context.Context, time.Durati
 		}
 		next.notBefore = max(next.notBefore, added.NotBefore)
 		e.Next = w.beforeDeadline(w.gap(next), next.notBefore, e.Elapsed-asked)
-		_ = heartbeat.Sleep(ctx, e)
+		heartbeat.Sleep(ctx, e)
 	}
 	return w.unanswered(nil)
 }

@@ -101,8 +101,15 @@ func (e *ended) Is(target error) bool {
 func Sleep(ctx context.Context, d time.Duration) error {
 	if l := ledgerOf(ctx); l != nil {
 		l.skip(d)
-		return Err(ctx)
+	} else {
+		Pause(ctx, d)
 	}
+	return Err(ctx)
+}
+
+// Pause is a sleep that is never skipped, for waiting on what takes real time.
+// It reports whether ctx outlasted d.
+func Pause(ctx context.Context, d time.Duration) bool {
 	// A timer that ties with the deadline would let one more step start with no time for it.
 	if deadline, ok := ctx.Deadline(); ok && d >= time.Until(deadline) {
 		<-ctx.Done()
@@ -114,7 +121,7 @@ func Sleep(ctx context.Context, d time.Duration) error {
 		case <-ctx.Done():
 		}
 	}
-	return Err(ctx)
+	return ctx.Err() == nil
 }
 
 // Detach returns the context for work that callers share: it has ctx's

@@ -73,15 +73,16 @@ func During(ctx context.Context, e progress.Event, wait func()) {
 	wait()
 }
 
-// Sleep reports e and sleeps for e.Next, with reminders if that is long.
-func Sleep(ctx context.Context, e progress.Event) error {
+// Sleep reports e and sleeps for e.Next, with reminders if that is long. It
+// returns early if ctx ends.
+func Sleep(ctx context.Context, e progress.Event) {
 	progress.Report(ctx, e)
 	for e.Next > sleepBeat && ctxkey.Observed(ctx) {
-		if err := clock.Sleep(ctx, sleepBeat); err != nil {
-			return err
+		if clock.Sleep(ctx, sleepBeat) != nil {
+			return
 		}
 		e.Kind, e.Elapsed, e.Next = progress.Waiting, e.Elapsed+sleepBeat, e.Next-sleepBeat
 		progress.Report(ctx, e)
 	}
-	return clock.Sleep(ctx, e.Next)
+	_ = clock.Sleep(ctx, e.Next)
 }

@@ -77,7 +77,7 @@ func (d *directory) guarded(ctx context.Context, patience time.Duration, fn func
 		if time.Since(start) >= patience {
 			return fmt.Errorf("%s has been locked for %v: is a process that uses it suspended?", guard.Path(), patience)
 		}
-		if !pause(ctx, pollAfter(start)) {
+		if !clock.Pause(ctx, pollAfter(start)) {
 			return fmt.Errorf("%w (waiting for %s)", clock.Err(ctx), guard.Path())
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cloudmut/cloudmut/internal/clock"
 	"github.com/cloudmut/cloudmut/internal/tag"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 )
@@ -50,10 +51,10 @@ func findObstacle(ahead []ticket, shared bool) (*obstacle, error) {
 // need the guard, so long waits do not get in each other's way.
 func (o *obstacle) await(ctx context.Context) {
 	if o.record.State == cooling {
-		pause(ctx, min(o.record.left(), lookAgain))
+		clock.Pause(ctx, min(o.record.left(), lookAgain))
 		return
 	}
-	for start := time.Now(); time.Since(start) < lookAgain && pause(ctx, pollAfter(start)); {
+	for start := time.Now(); time.Since(start) < lookAgain && clock.Pause(ctx, pollAfter(start)); {
 		if owned, _ := o.ticket.owned(); !owned { // the next look reports an error that lasts
 			return
 		}
@@ -81,17 +82,4 @@ func (o *obstacle) explain(e *keyedmutex.Error) {
 
 func pollAfter(start time.Time) time.Duration {
 	return min(max(time.Since(start)/8, minPoll), maxPoll)
-}
-
-// pause reports whether ctx outlasted d. Unlike clock.Sleep it is never
-// skipped: the other process takes real time.
-func pause(ctx context.Context, d time.Duration) bool {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }
