@@ -2,9 +2,15 @@ package etcdlock_test
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"log"
+	"net"
+	"strings"
+	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
+	"go.uber.org/zap"
 
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/keyedmutex/etcdlock"
@@ -32,3 +38,29 @@ func Example() {
 }
 
 func changeCluster(ctx context.Context) { log.Print("changing the cluster: ", ctx.Err()) }
+
+// An etcd that does not answer is an error, and never a lock that holds only in this process.
+func Example_unreachable() {
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer silent.Close()
+	client, err := clientv3.New(clientv3.Config{Endpoints: []string{silent.Addr().String()}, Logger: zap.NewNop()})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer client.Close()
+	backend, err := etcdlock.New(client, etcdlock.Options{RequestTimeout: 100 * time.Millisecond})
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	locks := keyedmutex.Mutex{Backend: backend}
+	_, err = locks.Lock(context.Background(), "clusters/analytics")
+	fmt.Println("says why:", strings.Contains(fmt.Sprint(err), "etcd at "+silent.Addr().String()+" did not answer"))
+	fmt.Println("held by another:", errors.Is(err, keyedmutex.ErrLocked))
+	// Output:
+	// says why: true
+	// held by another: false
+}
