@@ -69,16 +69,6 @@ func (p plan) mutation() (m cloudmut.Mutation, log func() string) {
 	return m, func() string { return strings.Join(steps, " ") }
 }
 
-// closedFor is how long the next caller waits for the key.
-func closedFor(t *testing.T, m cloudmut.Mutation) time.Duration {
-	t.Helper()
-	began := time.Now()
-	held, err := m.Locks.Lock(t.Context(), "k")
-	require.NoError(t, err)
-	held.Unlock()
-	return time.Since(began)
-}
-
 func TestOrderOfSteps(t *testing.T) {
 	for name, c := range map[string]struct {
 		plan plan
@@ -102,7 +92,7 @@ func TestOrderOfSteps(t *testing.T) {
 			m, log := c.plan.mutation()
 			assert.NoError(t, cloudmut.Run(t.Context(), m))
 			assert.Equal(t, c.want, log())
-			assert.Equal(t, m.Cooldown, closedFor(t, m))
+			assert.Equal(t, m.Cooldown, kit.ClosedFor(t, m.Locks, "k"))
 		})
 	}
 }
@@ -147,7 +137,7 @@ func TestWhatAnErrorSays(t *testing.T) {
 			assert.ErrorIs(t, err, c.matches)
 			kit.AssertVerdict(t, c.verdict, err)
 			assert.Equal(t, c.applies, strings.Count(log(), "apply"))
-			assert.Equal(t, c.cools, closedFor(t, m) == m.Cooldown)
+			assert.Equal(t, c.cools, kit.ClosedFor(t, m.Locks, "k") == m.Cooldown)
 		})
 	}
 }
@@ -219,14 +209,14 @@ func TestEveryWayOutReleasesTheKeyAndStartsTheCooldown(t *testing.T) {
 			assert.ErrorIs(t, err, context.Canceled)
 			assert.ErrorIs(t, err, cause)
 			kit.AssertVerdict(t, classify.Verdict{Ambiguous: sent, Final: sent}, err)
-			assert.Equal(t, cooldown, closedFor(t, m))
+			assert.Equal(t, cooldown, kit.ClosedFor(t, m.Locks, "k"))
 		})
 		for ending, crash := range kit.Crashes {
 			kit.Bubble(t, ending+" in "+name, func(t *testing.T) {
 				m, _ := plan{}.mutation()
 				*steps(&m)[name] = func(context.Context) error { crash(); return nil }
 				assert.Equal(t, ending, kit.Ending(func() { _ = cloudmut.Run(t.Context(), m) }))
-				assert.Equal(t, cooldown, closedFor(t, m))
+				assert.Equal(t, cooldown, kit.ClosedFor(t, m.Locks, "k"))
 			})
 		}
 	}

@@ -32,10 +32,7 @@ func assertOutcomeUnknown(t *testing.T, err error) {
 	t.Helper()
 	require.Error(t, err)
 	assert.NotErrorIs(t, err, waiter.ErrFailed)
-	for _, err := range []error{err, errors.New(err.Error())} {
-		v := classify.Of(err)
-		assert.Equal(t, []any{classify.Unknown, true, true}, []any{v.Kind, v.Ambiguous, v.Final}, "kind, ambiguous, final of %v", err)
-	}
+	kit.AssertVerdict(t, classify.Verdict{Kind: classify.Unknown, Ambiguous: true, Final: true}, err)
 }
 
 // hiccups all end well, with one submission.
@@ -275,8 +272,7 @@ func TestAnOperationEndsOnce(t *testing.T) {
 func TestWaitEndsWithItsContextAndKeepsTheLastError(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		interrupted := errors.New("interrupted")
-		ctx, cancel := context.WithCancelCause(t.Context())
-		time.AfterFunc(2500*time.Millisecond, func() { cancel(interrupted) })
+		ctx := kit.CancelAfter(t, 2500*time.Millisecond, interrupted)
 		start := time.Now()
 		_, err := wait(ctx, t, &recording{submits: list(viaAsync), polls: list(throttled)}, waiter.Options{})
 		assertOutcomeUnknown(t, err)

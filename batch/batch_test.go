@@ -81,14 +81,6 @@ func (p *parent) ask(ctx context.Context, t *testing.T, letters string) func() [
 	}
 }
 
-func (p *parent) closedFor(t *testing.T) time.Duration {
-	began := time.Now()
-	held, err := p.Locks.Lock(t.Context(), "k")
-	require.NoError(t, err)
-	held.Unlock()
-	return time.Since(began)
-}
-
 func TestWhatQueuedGoesOutAsOneInOrder(t *testing.T) {
 	for want, set := range map[string]func(*parent){
 		"a@0 bcde@10":     func(*parent) {},
@@ -103,7 +95,7 @@ func TestWhatQueuedGoesOutAsOneInOrder(t *testing.T) {
 			set(p)
 			assert.NoError(t, errors.Join(p.ask(t.Context(), t, "abcde")()...))
 			assert.Equal(t, want, p.seen())
-			assert.Equal(t, p.Cooldown, p.closedFor(t))
+			assert.Equal(t, p.Cooldown, kit.ClosedFor(t, p.Locks, "k"))
 		})
 	}
 }
@@ -125,7 +117,7 @@ func TestRefusedBatchIsHalvedUntilTheCulpritsStandAlone(t *testing.T) {
 			p.refusal, p.Linger, p.Cooldown = refusal, time.Second, time.Minute
 			wait := p.ask(t.Context(), t, "abCdeF")
 			time.Sleep(2 * time.Second)
-			assert.Equal(t, 279*time.Second, p.closedFor(t), "one hold, and no cool-down after the last refusal")
+			assert.Equal(t, 279*time.Second, kit.ClosedFor(t, p.Locks, "k"), "one hold, and no cool-down after the last refusal")
 			assert.Equal(t, []error{nil, nil, refusal, nil, nil, refusal}, wait())
 			assert.Equal(t, "abCdeF@1 abC@1 a@1 bC@71 b@71 C@141 deF@141 d@141 eF@211 e@211 F@281", p.seen())
 		})
@@ -153,7 +145,7 @@ func TestNoOtherFailureIsSplit(t *testing.T) {
 				kit.AssertVerdict(t, c.want, err)
 			}
 			assert.Equal(t, "aB@1", p.seen())
-			assert.Equal(t, c.cools, p.closedFor(t) > 0)
+			assert.Equal(t, c.cools, kit.ClosedFor(t, p.Locks, "k") > 0)
 		})
 	}
 }
@@ -185,7 +177,7 @@ func TestOperationThatRanAndFailedIsCooledDownAfter(t *testing.T) {
 			p.Cooldown = time.Minute
 			p.Apply = func(ctx context.Context, _ string, _ []string) (results, error) { return nil, apply(ctx) }
 			kit.AssertVerdict(t, classify.Verdict{Kind: classify.Invalid}, p.ask(t.Context(), t, "a")()[0])
-			assert.Equal(t, time.Minute, p.closedFor(t))
+			assert.Equal(t, time.Minute, kit.ClosedFor(t, p.Locks, "k"))
 		})
 	}
 }

@@ -57,7 +57,7 @@ type watch[T any] struct {
 // read reads once, and passes on what is new. Its error ends the watch.
 func (w *watch[T]) read(ctx context.Context) error {
 	w.pace = min(max(2*w.pace, briskPace), slowPace)
-	value, err := w.Read(ctx)
+	value, err := w.Guard.read(ctx)
 	if err != nil {
 		return w.rideOut(ctx, err)
 	}

@@ -10,13 +10,14 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/cloudmut/cloudmut"
+	"github.com/cloudmut/cloudmut/examples/internal/bubble"
 	"github.com/cloudmut/cloudmut/examples/migrating"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 )
 
 func TestOldAndNewCallSitesExcludeEachOther(t *testing.T) {
 	for key, took := range map[string]time.Duration{"vnet": 20 * time.Minute, "VNET": 10 * time.Minute, "": 10 * time.Minute} {
-		bubble(t, "the old sites lock "+key, func(t *testing.T) {
+		bubble.Run(t, "the old sites lock "+key, func(t *testing.T) {
 			var (
 				locks migrating.MutexKV
 				wg    sync.WaitGroup
@@ -42,7 +43,7 @@ func TestOldAndNewCallSitesExcludeEachOther(t *testing.T) {
 }
 
 func TestRunUnderTheShimsLockOnTheSameKeyWaitsForItself(t *testing.T) {
-	bubble(t, "until QueueTimeout", func(t *testing.T) {
+	bubble.Run(t, "until QueueTimeout", func(t *testing.T) {
 		var locks migrating.MutexKV
 		locks.Lock("vnet")
 		defer locks.Unlock("vnet")

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cloudmut/cloudmut/classify"
+	"github.com/cloudmut/cloudmut/examples/internal/bubble"
 	"github.com/cloudmut/cloudmut/examples/migrating"
 	"github.com/cloudmut/cloudmut/retryable"
 )
@@ -39,7 +40,7 @@ func (f *fakeFunctions) Find(_ context.Context, name string) (string, bool, erro
 func TestARetryContextCarriesOver(t *testing.T) {
 	const newRole = "The role cannot be assumed."
 	for name, losesAnswers := range map[string]bool{"the role shows late": false, "and then the answer is lost": true} {
-		bubble(t, name, func(t *testing.T) {
+		bubble.Run(t, name, func(t *testing.T) {
 			client := &fakeFunctions{message: newRole, until: time.Now().Add(4 * time.Minute), losesAnswers: losesAnswers}
 			arn, err := migrating.CreateFunction(t.Context(), client, "f")
 			require.NoError(t, err)
@@ -47,14 +48,14 @@ func TestARetryContextCarriesOver(t *testing.T) {
 			assert.Equal(t, 1, client.created)
 		})
 	}
-	bubble(t, "the window ends before Timeout", func(t *testing.T) {
+	bubble.Run(t, "the window ends before Timeout", func(t *testing.T) {
 		start := time.Now()
 		_, err := migrating.CreateFunction(t.Context(), &fakeFunctions{message: newRole, until: start.Add(time.Hour)}, "f")
 		require.ErrorAs(t, err, new(*retryable.Error))
 		assert.ErrorContains(t, err, newRole)
 		assert.WithinDuration(t, start.Add(5*time.Minute), time.Now(), 30*time.Second)
 	})
-	bubble(t, "another message is not retried", func(t *testing.T) {
+	bubble.Run(t, "another message is not retried", func(t *testing.T) {
 		start := time.Now()
 		_, err := migrating.CreateFunction(t.Context(), &fakeFunctions{message: "Unknown runtime.", until: start.Add(time.Hour)}, "f")
 		assert.True(t, classify.Is(err, classify.Invalid))

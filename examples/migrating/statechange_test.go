@@ -3,7 +3,6 @@ package migrating_test
 import (
 	"context"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/aws/smithy-go"
@@ -12,15 +11,12 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/cloudmut/cloudmut/classify"
+	"github.com/cloudmut/cloudmut/examples/internal/bubble"
 	"github.com/cloudmut/cloudmut/examples/migrating"
 	"github.com/cloudmut/cloudmut/waiter"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
-
-func bubble(t *testing.T, name string, f func(*testing.T)) {
-	t.Run(name, func(t *testing.T) { synctest.Test(t, f) })
-}
 
 // oldRefresh gives the states in order, and then the last again, as a StateRefreshFunc would.
 func oldRefresh(polls *int, states ...string) func() (any, string, error) {
@@ -51,7 +47,7 @@ func TestAStateChangeConfCarriesOver(t *testing.T) {
 		{"a failed state", []string{"creating", "error"}, "error", waiter.ErrFailed},
 		{"an unlisted state", []string{"creating", "in-use"}, "in-use", waiter.ErrUnexpectedState},
 	} {
-		bubble(t, tt.name, func(t *testing.T) {
+		bubble.Run(t, tt.name, func(t *testing.T) {
 			polls := 0
 			volume, err := migrating.WaitCreated(t.Context(), migrating.FromStateRefreshFunc[*migrating.Volume](oldRefresh(&polls, tt.states...)))
 			require.ErrorIs(t, err, tt.err)
@@ -63,7 +59,7 @@ func TestAStateChangeConfCarriesOver(t *testing.T) {
 
 func TestAWaitThatRunsOutIsNeverNotFound(t *testing.T) {
 	for state, took := range map[string]time.Duration{"nil": 3*time.Minute + 10*time.Second, "creating": 10 * time.Minute} {
-		bubble(t, state, func(t *testing.T) {
+		bubble.Run(t, state, func(t *testing.T) {
 			start := time.Now()
 			_, err := migrating.WaitCreated(t.Context(), migrating.FromStateRefreshFunc[*migrating.Volume](oldRefresh(new(int), state)))
 			require.ErrorAs(t, err, new(*waiter.Error))
@@ -74,12 +70,12 @@ func TestAWaitThatRunsOutIsNeverNotFound(t *testing.T) {
 }
 
 func TestNilMeansNotFoundOnlyThroughTheAdapter(t *testing.T) {
-	bubble(t, "with it", func(t *testing.T) {
+	bubble.Run(t, "with it", func(t *testing.T) {
 		polls := 0
 		assert.NoError(t, migrating.WaitDeleted(t.Context(), migrating.FromStateRefreshFunc[*migrating.Volume](oldRefresh(&polls, "deleting", "nil"))))
 		assert.Equal(t, 2, polls)
 	})
-	bubble(t, "without it", func(t *testing.T) {
+	bubble.Run(t, "without it", func(t *testing.T) {
 		err := migrating.WaitDeleted(t.Context(), func(context.Context) (*migrating.Volume, string, error) { return nil, "", nil })
 		assert.ErrorIs(t, err, waiter.ErrUnexpectedState)
 	})

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cloudmut/cloudmut/classify"
+	"github.com/cloudmut/cloudmut/examples/internal/bubble"
 	"github.com/cloudmut/cloudmut/examples/recipes"
 )
 
@@ -54,7 +55,7 @@ func TestARoleIsCreatedOnceAndSeenEverywhere(t *testing.T) {
 		"the answer is lost":  {lag: 100 * time.Second, after: faults{awsError("InternalFailure")}},
 		"the request is lost": {lag: 100 * time.Second, before: faults{awsError("InternalFailure")}},
 	} {
-		bubble(t, name, func(t *testing.T) {
+		bubble.Run(t, name, func(t *testing.T) {
 			role, err := recipes.CreateRole(t.Context(), roles, "deploy")
 			require.NoError(t, err)
 			assert.Equal(t, recipes.Role{ID: "role-1", ARN: "arn:role-1"}, role)
@@ -62,7 +63,7 @@ func TestARoleIsCreatedOnceAndSeenEverywhere(t *testing.T) {
 			assert.GreaterOrEqual(t, time.Since(roles.created[0]), roles.lag)
 		})
 	}
-	bubble(t, "one that never shows is not forgotten", func(t *testing.T) {
+	bubble.Run(t, "one that never shows is not forgotten", func(t *testing.T) {
 		role, err := recipes.CreateRole(t.Context(), &fakeRoles{lag: time.Hour}, "deploy")
 		require.Error(t, err)
 		assert.False(t, classify.Is(err, classify.NotFound))

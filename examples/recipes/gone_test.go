@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/cloudmut/cloudmut/classify"
+	"github.com/cloudmut/cloudmut/examples/internal/bubble"
 	"github.com/cloudmut/cloudmut/examples/recipes"
 )
 
@@ -48,13 +49,13 @@ func TestADeleteEndsWhenNoReplicaHasTheTable(t *testing.T) {
 			return &fakeTable{deleteFaults: faults{awsError("ThrottlingException")}, readFaults: faults{awsError("ThrottlingException")}}
 		},
 	} {
-		bubble(t, name, func(t *testing.T) {
+		bubble.Run(t, name, func(t *testing.T) {
 			table := table()
 			assert.NoError(t, recipes.DeleteTable(t.Context(), table, "orders"))
 			assert.WithinRange(t, time.Now(), table.gone.Add(time.Minute), table.gone.Add(2*time.Minute))
 		})
 	}
-	bubble(t, "a read that is denied is not a deletion", func(t *testing.T) {
+	bubble.Run(t, "a read that is denied is not a deletion", func(t *testing.T) {
 		err := recipes.DeleteTable(t.Context(), &fakeTable{readFaults: faults{awsError("AccessDeniedException")}}, "orders")
 		assert.True(t, classify.Of(err).Ambiguous)
 	})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/cloudmut/cloudmut/examples/internal/bubble"
 	"github.com/cloudmut/cloudmut/examples/recipes"
 )
 
@@ -83,7 +84,7 @@ func TestEachScriptRunsOnceAndToItsEnd(t *testing.T) {
 		{name: "polls fail", scriptTime: 3 * time.Second, pollFaults: faults{azureError(429, "TooManyRequests"), azureError(503, "ServiceUnavailable")}},
 		{name: "a poll is busy while a long script runs", scriptTime: 5 * time.Minute, pollFaults: faults{azureError(409, "AnotherOperationInProgress")}},
 	} {
-		bubble(t, tt.name, func(t *testing.T) {
+		bubble.Run(t, tt.name, func(t *testing.T) {
 			cluster := &fakeKusto{
 				scriptTime: tt.scriptTime, busyUntil: time.Now().Add(tt.stranger),
 				pollFaults: tt.pollFaults, scripts: map[string]scriptRun{},

@@ -4,23 +4,12 @@ import (
 	"fmt"
 	"sync"
 	"testing"
-	"testing/synctest"
 
 	"github.com/aws/smithy-go"
 	"go.uber.org/goleak"
-
-	"github.com/cloudmut/cloudmut/keyedmutex"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
-
-// bubble runs a subtest in virtual time, with no locks left from another.
-func bubble(t *testing.T, name string, f func(*testing.T)) {
-	t.Run(name, func(t *testing.T) {
-		keyedmutex.SetDefault(new(keyedmutex.Mutex))
-		synctest.Test(t, f)
-	})
-}
 
 func together(n int, f func(i int)) {
 	var wg sync.WaitGroup

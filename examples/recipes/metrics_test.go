@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/cloudmut/cloudmut/examples/internal/bubble"
 	"github.com/cloudmut/cloudmut/examples/recipes"
 )
 
@@ -25,7 +26,7 @@ func (m *fakeMetrics) Observe(name string, value float64, labels ...string) {
 }
 
 func TestMetricsAgreeWithWhatHappened(t *testing.T) {
-	bubble(t, "three callers queue for a minute each", func(t *testing.T) {
+	bubble.Run(t, "three callers queue for a minute each", func(t *testing.T) {
 		m, cluster := &fakeMetrics{sums: map[string]float64{}}, &fakeCluster{busyUntil: map[string]time.Time{}}
 		ctx := recipes.WithMetrics(t.Context(), m, "cluster")
 		together(3, func(int) {
@@ -33,7 +34,7 @@ func TestMetricsAgreeWithWhatHappened(t *testing.T) {
 		})
 		assert.Equal(t, map[string]float64{"lock_wait_seconds{cluster}": 0 + 60 + 120}, m.sums)
 	})
-	bubble(t, "retries and polls", func(t *testing.T) {
+	bubble.Run(t, "retries and polls", func(t *testing.T) {
 		m := &fakeMetrics{sums: map[string]float64{}}
 		table := &fakeTable{deleteFaults: faults{awsError("Throttling"), awsError("InternalError"), awsError("Throttling")}}
 		assert.NoError(t, recipes.DeleteTable(recipes.WithMetrics(t.Context(), m, "table"), table, "orders"))

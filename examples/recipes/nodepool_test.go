@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/cloudmut/cloudmut/examples/internal/bubble"
 	"github.com/cloudmut/cloudmut/examples/recipes"
 )
 
@@ -50,7 +51,7 @@ func TestPoolsShareTheirClusterAndAnUpgradeDoesNot(t *testing.T) {
 		{"one pool twice", []string{"a", "A"}, 2 * time.Minute},
 		{"an upgrade between pools", []string{"a", "b", "", "c", "d"}, 3 * time.Minute},
 	} {
-		bubble(t, tt.name, func(t *testing.T) {
+		bubble.Run(t, tt.name, func(t *testing.T) {
 			cluster, start := &fakeCluster{busyUntil: map[string]time.Time{}}, time.Now()
 			together(len(tt.pools), func(i int) {
 				time.Sleep(time.Duration(i) * time.Millisecond)

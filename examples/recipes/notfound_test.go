@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/cloudmut/cloudmut/classify"
+	"github.com/cloudmut/cloudmut/examples/internal/bubble"
 	"github.com/cloudmut/cloudmut/examples/recipes"
 	"github.com/cloudmut/cloudmut/waiter"
 )
@@ -29,7 +30,7 @@ func (f fakeGateways) List(_ context.Context, id string) ([]recipes.Gateway, err
 
 func TestAProvidersOwnNotFoundEndsAWaitForDeletion(t *testing.T) {
 	for name, in := range map[string]time.Duration{"a tombstone": time.Minute, "an empty list": -2 * time.Hour} {
-		bubble(t, name, func(t *testing.T) {
+		bubble.Run(t, name, func(t *testing.T) {
 			end, client := time.Now().Add(max(in, 0)), fakeGateways{deleted: time.Now().Add(in)}
 			assert.NoError(t, waiter.UntilGone(t.Context(), waiter.Options{}, func(ctx context.Context) error {
 				_, err := recipes.FindGateway(ctx, client, "nat-1")

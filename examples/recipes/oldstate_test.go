@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cloudmut/cloudmut/examples/internal/bubble"
 	"github.com/cloudmut/cloudmut/examples/recipes"
 	"github.com/cloudmut/cloudmut/waiter"
 )
@@ -47,7 +48,7 @@ func TestTheOldStateIsNotTakenForTheEnd(t *testing.T) {
 		{"a repair", "incompatible-parameters", "available", time.Minute, 90 * time.Second, nil},
 		{"a failure", "available", "failed", time.Minute, 90 * time.Second, waiter.ErrFailed},
 	} {
-		bubble(t, tt.name, func(t *testing.T) {
+		bubble.Run(t, tt.name, func(t *testing.T) {
 			start := time.Now()
 			db, err := recipes.ResizeDatabase(t.Context(), &fakeDatabase{
 				shown: recipes.Database{Class: "small", Status: tt.before}, next: recipes.Database{Status: tt.after},

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cloudmut/cloudmut/classify"
+	"github.com/cloudmut/cloudmut/examples/internal/bubble"
 	"github.com/cloudmut/cloudmut/examples/recipes"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 )
@@ -41,7 +42,7 @@ func drive(t *testing.T, r *recipes.Reconciler, l *recipes.Listener) error {
 }
 
 func TestReconcileRequeuesAndNeverSleeps(t *testing.T) {
-	bubble(t, "through a throttle and a cool-down", func(t *testing.T) {
+	bubble.Run(t, "through a throttle and a cool-down", func(t *testing.T) {
 		balancer := &fakeBalancer{faults: faults{awsError("Throttling")}}
 		r := &recipes.Reconciler{Client: balancer}
 		for _, port := range []int{80, 443} {
@@ -52,14 +53,14 @@ func TestReconcileRequeuesAndNeverSleeps(t *testing.T) {
 		require.Equal(t, []int{80, 443}, balancer.ports)
 		assert.GreaterOrEqual(t, balancer.changed[1].Sub(balancer.changed[0]), 10*time.Second)
 	})
-	bubble(t, "through a server fault after a long queue", func(t *testing.T) {
+	bubble.Run(t, "through a server fault after a long queue", func(t *testing.T) {
 		held, err := keyedmutex.Default().Lock(t.Context(), "lb")
 		require.NoError(t, err)
 		held.UnlockAfter(time.Hour)
 		r := &recipes.Reconciler{Client: &fakeBalancer{faults: faults{awsError("InternalError")}}}
 		assert.NoError(t, drive(t, r, &recipes.Listener{Balancer: "lb", Port: 80}))
 	})
-	bubble(t, "but not for an error that will stay", func(t *testing.T) {
+	bubble.Run(t, "but not for an error that will stay", func(t *testing.T) {
 		r := &recipes.Reconciler{Client: &fakeBalancer{faults: faults{awsError("AccessDenied")}}}
 		assert.True(t, classify.Is(drive(t, r, &recipes.Listener{Balancer: "lb", Port: 80}), classify.Denied))
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cloudmut/cloudmut/examples/internal/bubble"
 	"github.com/cloudmut/cloudmut/examples/recipes"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 )
@@ -54,7 +55,7 @@ func TestDetachingActsOnWhatIsThereUnderTheLocks(t *testing.T) {
 		{"the group is detached", recipes.Subnet{ID: id}, recipes.Subnet{ID: id}, ""},
 		{"the subnet is deleted", recipes.Subnet{}, recipes.Subnet{}, ""},
 	} {
-		bubble(t, tt.name, func(t *testing.T) {
+		bubble.Run(t, tt.name, func(t *testing.T) {
 			client := &fakeSubnets{subnet: recipes.Subnet{ID: id, SecurityGroupID: groupA}}
 			hold := func(id string, d time.Duration) {
 				held, err := keyedmutex.Default().Lock(t.Context(), strings.ToLower(id))

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cloudmut/cloudmut/examples/internal/bubble"
 	"github.com/cloudmut/cloudmut/examples/recipes"
 )
 
@@ -33,7 +34,7 @@ func (f *fakeInstances) Launch(ctx context.Context, _, token string) (string, er
 }
 
 func TestAttemptsShareATokenAndCallsDoNot(t *testing.T) {
-	bubble(t, "three lost answers", func(t *testing.T) {
+	bubble.Run(t, "three lost answers", func(t *testing.T) {
 		client := &fakeInstances{hangs: 1, faults: faults{awsError("InternalError"), awsError("Unavailable")}, byToken: map[string]string{}}
 		for _, want := range []string{"i-1", "i-2"} {
 			id, err := recipes.LaunchInstance(t.Context(), client, "ami-1")

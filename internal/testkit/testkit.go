@@ -13,8 +13,10 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/cloudmut/cloudmut/classify"
+	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/progress"
 )
 
@@ -63,6 +65,16 @@ func CancelAfter(t *testing.T, d time.Duration, cause error) context.Context {
 	timer := time.AfterFunc(d, func() { cancel(cause) })
 	t.Cleanup(func() { timer.Stop() })
 	return ctx
+}
+
+// ClosedFor is how long the next caller waits for key.
+func ClosedFor(t *testing.T, m *keyedmutex.Mutex, key string) time.Duration {
+	t.Helper()
+	began := time.Now()
+	held, err := m.Lock(t.Context(), key)
+	require.NoError(t, err)
+	held.Unlock()
+	return time.Since(began)
 }
 
 // Sleep is a call that takes d, or fails as ctx ends.

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	kit "github.com/cloudmut/cloudmut/internal/testkit"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/keyedmutex/filelock"
 	"github.com/cloudmut/cloudmut/progress"
@@ -74,18 +75,16 @@ func TestFilesDoNotPileUp(t *testing.T) {
 			open(t, dir)
 		}},
 	} {
-		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				dir := t.TempDir()
-				b := open(t, dir)
-				for i := range 50 {
-					l := take(t, b, keyedmutex.Claim{Key: fmt.Sprint(i)})
-					require.NoError(t, l.Release(t.Context(), keyedmutex.ReleaseOptions{Cooldown: tc.cooldown}))
-				}
-				time.Sleep(tc.cooldown)
-				tc.then(t, b, dir)
-				assert.Equal(t, bare, contents(t, dir))
-			})
+		kit.Bubble(t, name, func(t *testing.T) {
+			dir := t.TempDir()
+			b := open(t, dir)
+			for i := range 50 {
+				l := take(t, b, keyedmutex.Claim{Key: fmt.Sprint(i)})
+				require.NoError(t, l.Release(t.Context(), keyedmutex.ReleaseOptions{Cooldown: tc.cooldown}))
+			}
+			time.Sleep(tc.cooldown)
+			tc.then(t, b, dir)
+			assert.Equal(t, bare, contents(t, dir))
 		})
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	kit "github.com/cloudmut/cloudmut/internal/testkit"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/keyedmutex/filelock"
 )
@@ -129,24 +130,22 @@ func TestVersion1IsRead(t *testing.T) {
 		"unreadable, but owned":         {ticket: "??", owned: true, shared: true, wait: never},
 		"a field that is not known":     {ticket: "\n" + `{"state":"held","shared":true,"colour":"red"}`, owned: true, shared: true},
 	} {
-		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				dir := t.TempDir()
-				b := open(t, dir)
-				if ticket := plant(t, dir, tc.ticket); tc.owned {
-					lockFile(t, ticket)
-				}
-				start := time.Now()
-				if tc.wait > 0 {
-					_, err := b.Acquire(t.Context(), keyedmutex.Claim{Key: "k", Shared: tc.shared, Try: true})
-					require.ErrorIs(t, err, keyedmutex.ErrLocked)
-					assert.ErrorContains(t, err, tc.words)
-				}
-				if tc.wait != never {
-					take(t, b, keyedmutex.Claim{Key: "k", Shared: tc.shared})
-					assert.Equal(t, tc.wait, time.Since(start))
-				}
-			})
+		kit.Bubble(t, name, func(t *testing.T) {
+			dir := t.TempDir()
+			b := open(t, dir)
+			if ticket := plant(t, dir, tc.ticket); tc.owned {
+				lockFile(t, ticket)
+			}
+			start := time.Now()
+			if tc.wait > 0 {
+				_, err := b.Acquire(t.Context(), keyedmutex.Claim{Key: "k", Shared: tc.shared, Try: true})
+				require.ErrorIs(t, err, keyedmutex.ErrLocked)
+				assert.ErrorContains(t, err, tc.words)
+			}
+			if tc.wait != never {
+				take(t, b, keyedmutex.Claim{Key: "k", Shared: tc.shared})
+				assert.Equal(t, tc.wait, time.Since(start))
+			}
 		})
 	}
 }

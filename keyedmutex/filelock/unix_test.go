@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	kit "github.com/cloudmut/cloudmut/internal/testkit"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/keyedmutex/filelock"
 )
@@ -53,17 +54,15 @@ func TestRemovedFilesAreAnErrorAndNeverAGrant(t *testing.T) {
 		"the queue":     {queueOfK, "was removed while in use"},
 		"the directory": {"", "cannot lock in"},
 	} {
-		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				dir := t.TempDir()
-				b := open(t, dir)
-				held := take(t, b, k)
-				next := ask(t, b, k)
-				synctest.Wait()
-				require.NoError(t, os.RemoveAll(filepath.Join(dir, tc.removed)))
-				requireFault(t, (<-next).err, tc.words)
-				assert.ErrorIs(t, held.Release(t.Context(), keyedmutex.ReleaseOptions{}), keyedmutex.ErrLost)
-			})
+		kit.Bubble(t, name, func(t *testing.T) {
+			dir := t.TempDir()
+			b := open(t, dir)
+			held := take(t, b, k)
+			next := ask(t, b, k)
+			synctest.Wait()
+			require.NoError(t, os.RemoveAll(filepath.Join(dir, tc.removed)))
+			requireFault(t, (<-next).err, tc.words)
+			assert.ErrorIs(t, held.Release(t.Context(), keyedmutex.ReleaseOptions{}), keyedmutex.ErrLost)
 		})
 	}
 }

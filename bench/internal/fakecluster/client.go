@@ -52,6 +52,15 @@ func (c Client) BeginCreate(ctx context.Context, id string) (*runtime.Poller[Scr
 	return runtime.NewPoller[Script](resp, c.pipeline, nil)
 }
 
+// Create submits the script id, and waits with PollUntilDone. A frequency of 0 is azcore's default.
+func (c Client) Create(ctx context.Context, id string, frequency time.Duration) error {
+	poller, err := c.BeginCreate(ctx, id)
+	if err == nil {
+		_, err = poller.PollUntilDone(ctx, &runtime.PollUntilDoneOptions{Frequency: frequency})
+	}
+	return err
+}
+
 // transport speaks ARM's Azure-AsyncOperation protocol, with no Retry-After.
 type transport struct{ *Cluster }
 

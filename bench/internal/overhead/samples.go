@@ -50,11 +50,7 @@ func kilobyte(err error) error {
 func kustoError(ctx context.Context) error {
 	cluster := fakecluster.New(0, time.Hour)
 	cluster.Submit()
-	poller, err := cluster.Client().BeginCreate(ctx, fakecluster.ScriptID(0))
-	if err == nil {
-		_, err = poller.PollUntilDone(ctx, nil)
-	}
-	return err
+	return cluster.Client().Create(ctx, fakecluster.ScriptID(0), 0)
 }
 
 func dynamoDBError(ctx context.Context, code, message string) error {

@@ -40,7 +40,7 @@ func Locked(frequency time.Duration) Way {
 		return func(ctx context.Context, id string) error {
 			mu.Lock()
 			defer mu.Unlock()
-			return createAndPoll(ctx, client, id, frequency)
+			return client.Create(ctx, id, frequency)
 		}
 	}
 }
@@ -49,19 +49,11 @@ func Locked(frequency time.Duration) Way {
 func Retried(client fakecluster.Client) Create {
 	return func(ctx context.Context, id string) error {
 		return backoff.Retry(func() error {
-			err := createAndPoll(ctx, client, id, time.Second)
+			err := client.Create(ctx, id, time.Second)
 			if failure, ok := errors.AsType[*azcore.ResponseError](err); ok && failure.ErrorCode == fakecluster.Conflict {
 				return err
 			}
 			return backoff.Permanent(err)
 		}, backoff.WithContext(backoff.NewExponentialBackOff(backoff.WithMaxElapsedTime(0)), ctx))
 	}
-}
-
-func createAndPoll(ctx context.Context, client fakecluster.Client, id string, frequency time.Duration) error {
-	poller, err := client.BeginCreate(ctx, id)
-	if err == nil {
-		_, err = poller.PollUntilDone(ctx, &runtime.PollUntilDoneOptions{Frequency: frequency})
-	}
-	return err
 }

@@ -3,6 +3,9 @@ package virtual
 
 import (
 	"context"
+	"io"
+	"log"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -22,6 +25,13 @@ func Run[R any](t *testing.T, play func(context.Context) (R, error)) R {
 		t.Fatal(err)
 	}
 	return result
+}
+
+// TameStateChangeConf is for the TestMain of a package that runs that peer. It logs every
+// poll, and makes timers that are already due: in a bubble, two at once can crash the race detector.
+func TameStateChangeConf() {
+	log.SetOutput(io.Discard)
+	runtime.GOMAXPROCS(1)
 }
 
 // A Crowd is callers who work through a list of jobs, as Terraform's workers do.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/retry"
@@ -74,10 +73,6 @@ func (t table) DescribeTable(context.Context, *dynamodb.DescribeTableInput, ...f
 // Azcore is PollUntilDone. A frequency of 0 is its default.
 func Azcore(frequency time.Duration) Way {
 	return func(ctx context.Context, c *fakecluster.Cluster, _ time.Duration) error {
-		poller, err := c.Client().BeginCreate(ctx, fakecluster.ScriptID(0))
-		if err == nil {
-			_, err = poller.PollUntilDone(ctx, &runtime.PollUntilDoneOptions{Frequency: frequency})
-		}
-		return err
+		return c.Client().Create(ctx, fakecluster.ScriptID(0), frequency)
 	}
 }

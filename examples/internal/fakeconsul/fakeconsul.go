@@ -22,7 +22,6 @@ const LeaderTimeout = 7 * time.Second
 // Stats is what a [Server] has counted.
 type Stats struct {
 	Reads        int
-	Consistent   int // of the reads
 	FalseEmpties int // reads told that keys which exist do not
 	NoLeader     int // requests that failed for want of one
 }

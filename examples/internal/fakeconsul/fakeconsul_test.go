@@ -2,7 +2,6 @@ package fakeconsul_test
 
 import (
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/hashicorp/consul/api"
@@ -10,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/cloudmut/cloudmut/examples/internal/bubble"
 	"github.com/cloudmut/cloudmut/examples/internal/fakeconsul"
 )
 
@@ -41,24 +41,22 @@ func TestOnlyAConsistentReadIsHonestInAnElection(t *testing.T) {
 		{name: "consistent, long election", options: api.QueryOptions{RequireConsistent: true}, election: time.Minute, took: fakeconsul.LeaderTimeout, err: "500 (No cluster leader)"},
 	}
 	for _, tt := range tests {
-		t.Run(tt.name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				server, kv := connect(t)
-				server.Elect(tt.election)
-				start := time.Now()
-				pairs, meta, err := kv.List("a/b/", &tt.options)
-				assert.Equal(t, tt.took, time.Since(start))
-				assert.Len(t, pairs, tt.keys)
-				assert.Equal(t, tt.lies, server.Stats().FalseEmpties)
-				if tt.err != "" {
-					assert.ErrorContains(t, err, tt.err)
-					return
-				}
-				require.NoError(t, err)
-				assert.Equal(t, tt.index, meta.LastIndex)
-				assert.True(t, meta.KnownLeader)
-				assert.Less(t, meta.LastContact, 200*time.Millisecond)
-			})
+		bubble.Run(t, tt.name, func(t *testing.T) {
+			server, kv := connect(t)
+			server.Elect(tt.election)
+			start := time.Now()
+			pairs, meta, err := kv.List("a/b/", &tt.options)
+			assert.Equal(t, tt.took, time.Since(start))
+			assert.Len(t, pairs, tt.keys)
+			assert.Equal(t, tt.lies, server.Stats().FalseEmpties)
+			if tt.err != "" {
+				assert.ErrorContains(t, err, tt.err)
+				return
+			}
+			require.NoError(t, err)
+			assert.Equal(t, tt.index, meta.LastIndex)
+			assert.True(t, meta.KnownLeader)
+			assert.Less(t, meta.LastContact, 200*time.Millisecond)
 		})
 	}
 }
@@ -75,20 +73,18 @@ func TestBlockingQueryWakesForItsOwnPrefixOnly(t *testing.T) {
 		{"a/", time.Minute, 0, 1}, // the keys are gone, and the index falls
 	}
 	for _, tt := range tests {
-		t.Run(tt.deleted, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				_, kv := connect(t)
-				start := time.Now()
-				time.AfterFunc(time.Second, func() {
-					_, err := kv.DeleteTree(tt.deleted, nil)
-					assert.NoError(t, err)
-				})
-				pairs, meta, err := kv.List("a/b/", &api.QueryOptions{WaitIndex: 2, WaitTime: time.Minute})
-				require.NoError(t, err)
-				assert.Equal(t, tt.took, time.Since(start))
-				assert.Len(t, pairs, tt.keys)
-				assert.Equal(t, tt.index, meta.LastIndex)
+		bubble.Run(t, tt.deleted, func(t *testing.T) {
+			_, kv := connect(t)
+			start := time.Now()
+			time.AfterFunc(time.Second, func() {
+				_, err := kv.DeleteTree(tt.deleted, nil)
+				assert.NoError(t, err)
 			})
+			pairs, meta, err := kv.List("a/b/", &api.QueryOptions{WaitIndex: 2, WaitTime: time.Minute})
+			require.NoError(t, err)
+			assert.Equal(t, tt.took, time.Since(start))
+			assert.Len(t, pairs, tt.keys)
+			assert.Equal(t, tt.index, meta.LastIndex)
 		})
 	}
 }

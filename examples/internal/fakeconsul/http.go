@@ -43,9 +43,6 @@ func (s *Server) get(w http.ResponseWriter, r *http.Request, prefix string) {
 	s.stats.Reads++
 	query := r.URL.Query()
 	consistent := query.Has("consistent")
-	if consistent {
-		s.stats.Consistent++
-	}
 	after, badIndex := strconv.ParseUint(cmp.Or(query.Get("index"), "0"), 10, 64)
 	wait, badWait := time.ParseDuration(cmp.Or(query.Get("wait"), "5m"))
 	if err := cmp.Or(badIndex, badWait); err != nil {

@@ -7,7 +7,6 @@ package fakedynamodb
 
 import (
 	"hash/crc32"
-	"maps"
 	"math/rand/v2"
 	"sync"
 	"time"
@@ -37,7 +36,6 @@ type Options struct {
 // Stats is what a [Server] has counted.
 type Stats struct {
 	Requests  int
-	ByRegion  map[string]int
 	Omissions int // answers without the replicas' keys
 }
 
@@ -52,16 +50,14 @@ type Server struct {
 
 // New returns a server whose replicas are all active.
 func New(o Options) *Server {
-	return &Server{options: o, dice: map[string]*rand.Rand{}, stats: Stats{ByRegion: map[string]int{}}}
+	return &Server{options: o, dice: map[string]*rand.Rand{}}
 }
 
 // Stats returns a copy of the counters.
 func (s *Server) Stats() Stats {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	stats := s.stats
-	stats.ByRegion = maps.Clone(stats.ByRegion)
-	return stats
+	return s.stats
 }
 
 // showKeys decides whether region's next answer has the replicas' keys.

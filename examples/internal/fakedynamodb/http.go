@@ -44,7 +44,6 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer s.mu.Unlock()
 	region, _, _ := strings.Cut(r.Host, ".")
 	s.stats.Requests++
-	s.stats.ByRegion[region]++
 	w.Header().Set("X-Amzn-Requestid", fmt.Sprintf("%052d", s.stats.Requests))
 
 	_, hasTable := s.options.Keys[region]

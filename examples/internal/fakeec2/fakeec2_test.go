@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/cloudmut/cloudmut/examples/internal/bubble"
 	"github.com/cloudmut/cloudmut/examples/internal/fakeaws"
 	"github.com/cloudmut/cloudmut/examples/internal/fakeec2"
 )
@@ -66,16 +67,14 @@ func TestCallCollidesUntilWellAfterAvailable(t *testing.T) {
 		{safe, "available [a]", "<nil>", "503 Unavailable", []string{"c"}},
 	}
 	for _, tt := range tests {
-		t.Run(tt.after.String(), func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				server, client := connect(fakeec2.Options{})
-				require.NoError(t, modify(t, client, []string{"a"}))
-				time.Sleep(tt.after)
-				assert.Equal(t, tt.state, describe(t, client))
-				assert.Equal(t, tt.first, answer(modify(t, client, []string{"b"})))
-				assert.Equal(t, tt.second, answer(modify(t, client, []string{"c"})))
-				assert.Equal(t, tt.phantoms, server.Stats().Phantoms)
-			})
+		bubble.Run(t, tt.after.String(), func(t *testing.T) {
+			server, client := connect(fakeec2.Options{})
+			require.NoError(t, modify(t, client, []string{"a"}))
+			time.Sleep(tt.after)
+			assert.Equal(t, tt.state, describe(t, client))
+			assert.Equal(t, tt.first, answer(modify(t, client, []string{"b"})))
+			assert.Equal(t, tt.second, answer(modify(t, client, []string{"c"})))
+			assert.Equal(t, tt.phantoms, server.Stats().Phantoms)
 		})
 	}
 }
@@ -113,17 +112,15 @@ func TestChangeIsMadeWholeOrNotAtAll(t *testing.T) {
 		{"named twice", []string{"b"}, []string{"b"}, "400 InvalidParameter", "available [a]", 0},
 	}
 	for _, tt := range tests {
-		t.Run(tt.name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				server, client := connect(fakeec2.Options{})
-				require.NoError(t, modify(t, client, []string{"a"}))
-				time.Sleep(safe)
-				assert.Equal(t, tt.answer, answer(modify(t, client, tt.add, tt.remove...)))
-				time.Sleep(safe)
-				assert.Equal(t, tt.state, describe(t, client))
-				assert.Equal(t, tt.repeats, server.Stats().Repeats)
-				assert.Empty(t, server.Stats().Phantoms)
-			})
+		bubble.Run(t, tt.name, func(t *testing.T) {
+			server, client := connect(fakeec2.Options{})
+			require.NoError(t, modify(t, client, []string{"a"}))
+			time.Sleep(safe)
+			assert.Equal(t, tt.answer, answer(modify(t, client, tt.add, tt.remove...)))
+			time.Sleep(safe)
+			assert.Equal(t, tt.state, describe(t, client))
+			assert.Equal(t, tt.repeats, server.Stats().Repeats)
+			assert.Empty(t, server.Stats().Phantoms)
 		})
 	}
 }

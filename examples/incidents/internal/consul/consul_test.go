@@ -15,6 +15,7 @@ import (
 	"github.com/cloudmut/cloudmut/examples/incidents/consul/cure"
 	"github.com/cloudmut/cloudmut/examples/incidents/internal/consul"
 	"github.com/cloudmut/cloudmut/examples/incidents/internal/replay"
+	"github.com/cloudmut/cloudmut/examples/internal/bubble"
 	"github.com/cloudmut/cloudmut/examples/internal/fakeconsul"
 )
 
@@ -44,16 +45,14 @@ func TestOnlyTheCureIsNeverFalselyBlank(t *testing.T) {
 		{"cure, a delete that wakes nobody", consul.Scenario{Watch: cure.Watch, ElectionAt: 30 * s, Delete: "firewall/"}, []string{full, blank}, 100 * s, 160 * s},
 	}
 	for _, tt := range tests {
-		t.Run(tt.name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				r, err := tt.scenario.Play(t.Context())
-				require.NoError(t, err)
-				require.Equal(t, tt.files, r.Files())
-				last := r.Renders[len(r.Renders)-1].At
-				assert.GreaterOrEqual(t, last, tt.from)
-				assert.LessOrEqual(t, last, tt.to)
-				assert.Positive(t, r.FalseEmpties+r.NoLeader, "the watch never met the election")
-			})
+		bubble.Run(t, tt.name, func(t *testing.T) {
+			r, err := tt.scenario.Play(t.Context())
+			require.NoError(t, err)
+			require.Equal(t, tt.files, r.Files())
+			last := r.Renders[len(r.Renders)-1].At
+			assert.GreaterOrEqual(t, last, tt.from)
+			assert.LessOrEqual(t, last, tt.to)
+			assert.Positive(t, r.FalseEmpties+r.NoLeader, "the watch never met the election")
 		})
 	}
 }

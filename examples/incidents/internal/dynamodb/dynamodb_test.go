@@ -16,6 +16,7 @@ import (
 	"github.com/cloudmut/cloudmut/examples/incidents/dynamodb/cure"
 	"github.com/cloudmut/cloudmut/examples/incidents/internal/dynamodb"
 	"github.com/cloudmut/cloudmut/examples/incidents/internal/replay"
+	"github.com/cloudmut/cloudmut/examples/internal/bubble"
 	"github.com/cloudmut/cloudmut/examples/internal/fakeaws"
 	"github.com/cloudmut/cloudmut/examples/internal/fakedynamodb"
 )
@@ -37,15 +38,13 @@ func TestOnlyTheCurePlansNoChangeForAnUnchangedTable(t *testing.T) {
 		{"cure", dynamodb.Scenario{Read: cure.ReplicaKeys, Plans: 100}, 0, 0, 600},
 	}
 	for _, tt := range tests {
-		t.Run(tt.name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				r, err := tt.scenario.Play(t.Context())
-				require.NoError(t, err)
-				assert.Empty(t, r.Failed)
-				assert.InDelta(t, tt.wrong, r.Wrong, tt.within)
-				assert.Equal(t, tt.calls, r.Requests)
-				assert.Positive(t, r.Omissions)
-			})
+		bubble.Run(t, tt.name, func(t *testing.T) {
+			r, err := tt.scenario.Play(t.Context())
+			require.NoError(t, err)
+			assert.Empty(t, r.Failed)
+			assert.InDelta(t, tt.wrong, r.Wrong, tt.within)
+			assert.Equal(t, tt.calls, r.Requests)
+			assert.Positive(t, r.Omissions)
 		})
 	}
 }
@@ -82,13 +81,11 @@ func TestCureSeesRealDifferences(t *testing.T) {
 		{"one not configured", []string{"us-east-2"}, keys{home: "h", "us-east-2": "e", "us-west-2": "w"}, keys{"us-east-2": "e", "us-west-2": "w"}},
 	}
 	for _, tt := range tests {
-		t.Run(tt.name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				server := fakedynamodb.New(fakedynamodb.Options{Table: "t", Keys: tt.actual})
-				got, err := cure.ReplicaKeys(t.Context(), connect(func(string) http.Handler { return server }), "t", home, tt.configured)
-				require.NoError(t, err)
-				assert.Equal(t, tt.want, got)
-			})
+		bubble.Run(t, tt.name, func(t *testing.T) {
+			server := fakedynamodb.New(fakedynamodb.Options{Table: "t", Keys: tt.actual})
+			got, err := cure.ReplicaKeys(t.Context(), connect(func(string) http.Handler { return server }), "t", home, tt.configured)
+			require.NoError(t, err)
+			assert.Equal(t, tt.want, got)
 		})
 	}
 }

@@ -3,7 +3,6 @@ package kusto_test
 import (
 	"io"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -13,6 +12,7 @@ import (
 	"github.com/cloudmut/cloudmut/examples/incidents/internal/kusto"
 	"github.com/cloudmut/cloudmut/examples/incidents/internal/replay"
 	"github.com/cloudmut/cloudmut/examples/incidents/kusto/cure"
+	"github.com/cloudmut/cloudmut/examples/internal/bubble"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -33,17 +33,15 @@ func TestScriptsAreLostUnlessTheClusterHasOneLock(t *testing.T) {
 		{"cure", cure.CreateScript, 10},
 	}
 	for _, tt := range tests {
-		t.Run(tt.name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				r, err := kusto.Scenario{Create: tt.create}.Play(t.Context())
-				require.NoError(t, err)
-				assert.Len(t, r.Scripts, tt.created)
-				assert.Equal(t, 10, r.Puts)
-				assert.Len(t, r.Failed, 10-tt.created)
-				for _, err := range r.Failed {
-					assert.ErrorContains(t, err, "ServiceIsInMaintenance")
-				}
-			})
+		bubble.Run(t, tt.name, func(t *testing.T) {
+			r, err := kusto.Scenario{Create: tt.create}.Play(t.Context())
+			require.NoError(t, err)
+			assert.Len(t, r.Scripts, tt.created)
+			assert.Equal(t, 10, r.Puts)
+			assert.Len(t, r.Failed, 10-tt.created)
+			for _, err := range r.Failed {
+				assert.ErrorContains(t, err, "ServiceIsInMaintenance")
+			}
 		})
 	}
 }
@@ -59,19 +57,17 @@ func TestCureSubmitsAgainForAConflictButNeverForAFailedPoll(t *testing.T) {
 		{"both", time.Minute, 3},
 	}
 	for _, tt := range tests {
-		t.Run(tt.name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				r, err := kusto.Scenario{Create: cure.CreateScript, Stranger: tt.stranger, FailEveryNthPoll: tt.failPolls}.Play(t.Context())
-				require.NoError(t, err)
-				assert.Empty(t, r.Failed)
-				assert.Len(t, r.Scripts, 10)
-				for _, script := range r.Scripts {
-					assert.Equal(t, 1, r.Runs[script], script)
-				}
-				assert.Equal(t, 10+r.Conflicts, r.Puts)
-				assert.Equal(t, tt.stranger > 0, r.Conflicts > 0)
-				assert.Equal(t, tt.failPolls > 0, r.FailedPolls > 0)
-			})
+		bubble.Run(t, tt.name, func(t *testing.T) {
+			r, err := kusto.Scenario{Create: cure.CreateScript, Stranger: tt.stranger, FailEveryNthPoll: tt.failPolls}.Play(t.Context())
+			require.NoError(t, err)
+			assert.Empty(t, r.Failed)
+			assert.Len(t, r.Scripts, 10)
+			for _, script := range r.Scripts {
+				assert.Equal(t, 1, r.Runs[script], script)
+			}
+			assert.Equal(t, 10+r.Conflicts, r.Puts)
+			assert.Equal(t, tt.stranger > 0, r.Conflicts > 0)
+			assert.Equal(t, tt.failPolls > 0, r.FailedPolls > 0)
 		})
 	}
 }

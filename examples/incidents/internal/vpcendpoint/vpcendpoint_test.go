@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -17,9 +16,9 @@ import (
 	"github.com/cloudmut/cloudmut/examples/incidents/internal/replay"
 	"github.com/cloudmut/cloudmut/examples/incidents/internal/vpcendpoint"
 	"github.com/cloudmut/cloudmut/examples/incidents/vpcendpoint/cure"
+	"github.com/cloudmut/cloudmut/examples/internal/bubble"
 	"github.com/cloudmut/cloudmut/examples/internal/fakeaws"
 	"github.com/cloudmut/cloudmut/examples/internal/fakeec2"
-	"github.com/cloudmut/cloudmut/keyedmutex"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -27,13 +26,6 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 type way = func(*ec2.Client) vpcendpoint.Modify
 
 var cures = map[string]way{"one at a time": vpcendpoint.OneAtATime, "batch": vpcendpoint.Batched}
-
-func bubble(t *testing.T, name string, f func(*testing.T)) {
-	t.Run(name, func(t *testing.T) {
-		keyedmutex.SetDefault(new(keyedmutex.Mutex))
-		synctest.Test(t, f)
-	})
-}
 
 func play(t *testing.T, s vpcendpoint.Scenario) vpcendpoint.Result {
 	r, err := s.Play(t.Context())
@@ -55,7 +47,7 @@ func TestOverlappingCallsGet503Then500AndLeavePhantoms(t *testing.T) {
 		{"SDK retries off", vpcendpoint.NoRetries, 10},
 	}
 	for _, tt := range tests {
-		bubble(t, tt.name, func(t *testing.T) {
+		bubble.Run(t, tt.name, func(t *testing.T) {
 			r := play(t, vpcendpoint.Scenario{Way: tt.way})
 			require.Len(t, r.Collisions, tt.collisions)
 			assert.Equal(t, []int{503, 500}, r.Collisions[:2])
@@ -71,14 +63,14 @@ func TestMutexAloneLeavesPhantoms(t *testing.T) {
 		"with a sleep too, if answers are lost": {Way: vpcendpoint.Locked(time.Minute), LoseEveryNthAnswer: 4},
 	}
 	for name, s := range tests {
-		bubble(t, name, func(t *testing.T) {
+		bubble.Run(t, name, func(t *testing.T) {
 			r := play(t, s)
 			require.NotEmpty(t, r.Phantoms)
 			assert.Equal(t, []int{503, 500}, r.Collisions[:2])
 			assert.Equal(t, s.LoseEveryNthAnswer > 0, r.Repeats > 0)
 		})
 	}
-	bubble(t, "but not with a sleep and no lost answer", func(t *testing.T) {
+	bubble.Run(t, "but not with a sleep and no lost answer", func(t *testing.T) {
 		r := play(t, vpcendpoint.Scenario{Way: vpcendpoint.Locked(time.Minute)})
 		assert.Equal(t, 10, r.Removed)
 		assert.Empty(t, r.Phantoms)
@@ -98,7 +90,7 @@ func TestCureMakesEachChangeOnceAndLeavesNoPhantom(t *testing.T) {
 		{"batch", 1, 2, 2},
 	}
 	for _, tt := range tests {
-		bubble(t, fmt.Sprintf("%s, %d answers lost", tt.way, tt.lost), func(t *testing.T) {
+		bubble.Run(t, fmt.Sprintf("%s, %d answers lost", tt.way, tt.lost), func(t *testing.T) {
 			r := play(t, vpcendpoint.Scenario{Way: cures[tt.way], LoseEveryNthAnswer: tt.loseEvery})
 			assert.Empty(t, r.Failed)
 			assert.Equal(t, fakeec2.Stats{
@@ -111,7 +103,7 @@ func TestCureMakesEachChangeOnceAndLeavesNoPhantom(t *testing.T) {
 func TestBatchIsNineTimesSoonerInCloudTime(t *testing.T) {
 	took := map[string]time.Duration{}
 	for name, way := range cures {
-		bubble(t, name, func(t *testing.T) {
+		bubble.Run(t, name, func(t *testing.T) {
 			start := time.Now()
 			require.Empty(t, play(t, vpcendpoint.Scenario{Way: way}).Failed)
 			took[name] = time.Since(start)
@@ -123,7 +115,7 @@ func TestBatchIsNineTimesSoonerInCloudTime(t *testing.T) {
 func TestBadSubnetFailsOnlyItsOwnCaller(t *testing.T) {
 	for name, way := range cures {
 		for _, bad := range []string{"subnet-0", "subnet-4", "subnet-9"} {
-			bubble(t, name+" "+bad, func(t *testing.T) {
+			bubble.Run(t, name+" "+bad, func(t *testing.T) {
 				r := play(t, vpcendpoint.Scenario{Way: way, Missing: bad})
 				assert.Len(t, r.Failed, 1)
 				assert.True(t, classify.HasCode(r.Failed[bad], "InvalidSubnetId.NotFound"), "%v", r.Failed)
@@ -139,7 +131,7 @@ func connect(h http.Handler) *ec2.Client { return ec2.NewFromConfig(fakeaws.Conf
 
 func TestCureSendsAgainWhenTheRequestWasLost(t *testing.T) {
 	for name, way := range cures {
-		bubble(t, name, func(t *testing.T) {
+		bubble.Run(t, name, func(t *testing.T) {
 			server := fakeec2.New(fakeec2.Options{Subnets: []string{"a"}})
 			dropped := false
 			modify := way(connect(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -159,7 +151,7 @@ func TestCureSendsAgainWhenTheRequestWasLost(t *testing.T) {
 
 func TestCureWaitsOutAStrangersChange(t *testing.T) {
 	for name, way := range cures {
-		bubble(t, name, func(t *testing.T) {
+		bubble.Run(t, name, func(t *testing.T) {
 			server := fakeec2.New(fakeec2.Options{Subnets: []string{"a", "b"}})
 			_, err := connect(server).ModifyVpcEndpoint(t.Context(), &ec2.ModifyVpcEndpointInput{VpcEndpointId: new(fakeec2.EndpointID), AddSubnetIds: []string{"a"}})
 			require.NoError(t, err)
@@ -181,7 +173,7 @@ func TestBatchSendsAdditionsAndRemovalsTogether(t *testing.T) {
 		{"but in order for one subnet", []cure.Change{{Subnet: "a", Remove: true}, {Subnet: "a"}}, 2, []string{"a"}},
 	}
 	for _, tt := range tests {
-		bubble(t, tt.name, func(t *testing.T) {
+		bubble.Run(t, tt.name, func(t *testing.T) {
 			server := fakeec2.New(fakeec2.Options{Subnets: []string{"a", "b"}})
 			modify := vpcendpoint.Batched(connect(server))
 			require.NoError(t, modify(t.Context(), cure.Change{Subnet: "a"}))
