@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/cloudmut/cloudmut/classify"
+	"github.com/cloudmut/cloudmut/internal/outcome"
 	"github.com/cloudmut/cloudmut/internal/tag"
-	"github.com/cloudmut/cloudmut/internal/verdict"
 )
 
 // A Phase is a step of [Run]. Run never reports the zero Phase.
@@ -33,7 +33,7 @@ func (e *Error) Error() string {
 	if e.Name != "" {
 		name = tag.Quote(e.Name)
 	}
-	return verdict.AttachTag(fmt.Sprintf("%s failed at %s: %v", name, e.Phase, e.Err), e.Verdict())
+	return outcome.AttachTag(fmt.Sprintf("%s failed at %s: %v", name, e.Phase, e.Err), e.Verdict())
 }
 
 // Unwrap returns Err.

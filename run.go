@@ -7,7 +7,6 @@ import (
 	"github.com/cloudmut/cloudmut/internal/hold"
 	"github.com/cloudmut/cloudmut/internal/outcome"
 	"github.com/cloudmut/cloudmut/internal/retry"
-	"github.com/cloudmut/cloudmut/internal/verdict"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/progress"
 	"github.com/cloudmut/cloudmut/retryable"
@@ -98,7 +97,7 @@ func (s steps) change(ctx context.Context) runResult {
 
 	if end.Err == nil && s.Settle != nil {
 		if err := s.Settle(loop.WithToken(ctx)); err != nil {
-			end.Result, end.phase = outcome.New(outcome.Made, verdict.WithContextError(ctx, err)), PhaseSettle
+			end.Result, end.phase = outcome.New(outcome.Made, outcome.WithContextError(ctx, err)), PhaseSettle
 		}
 	}
 	return end

@@ -12,7 +12,6 @@ import (
 	"github.com/cloudmut/cloudmut/internal/ctxkey"
 	"github.com/cloudmut/cloudmut/internal/outcome"
 	"github.com/cloudmut/cloudmut/internal/ratelimit"
-	"github.com/cloudmut/cloudmut/internal/turn"
 	"github.com/cloudmut/cloudmut/throttle"
 )
 
@@ -78,7 +77,7 @@ func (c *call) attempt(ctx context.Context, in middleware.FinalizeInput, next mi
 // send waits for a turn, and passes the request on to be signed and sent.
 func (c *call) send(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (out middleware.FinalizeOutput, metadata middleware.Metadata, err error) {
 	if request, ok := in.Request.(*smithyhttp.Request); ok && c.place == nil {
-		c.place = turn.NewCall(c.throttles.For(request.URL.Host+"/"+c.operation), nil)
+		c.place = ratelimit.Of(c.throttles.For(request.URL.Host + "/" + c.operation)).NewCall(nil)
 	}
 	if c.turn == nil {
 		if c.turn, err = c.place.Wait(ctx); err != nil {

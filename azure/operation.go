@@ -14,7 +14,6 @@ import (
 	"github.com/cloudmut/cloudmut/azure/internal/redact"
 	"github.com/cloudmut/cloudmut/internal/lro"
 	"github.com/cloudmut/cloudmut/internal/outcome"
-	"github.com/cloudmut/cloudmut/internal/poll"
 	"github.com/cloudmut/cloudmut/internal/tag"
 )
 
@@ -32,14 +31,14 @@ type operation[T any] struct {
 
 // A step is what one poll learned. With done, Err is the operation's own; without, the poll's.
 type step[T any] struct {
-	poll.Details
+	outcome.Poll
 	done         bool
 	result       T    // set only on success
 	mayBeFailure bool // see lro.Answer.MayBeFailure
 }
 
-func failed[T any](err error) step[T]     { return step[T]{done: true, Details: poll.Details{Err: err}} }
-func pollFailed[T any](err error) step[T] { return step[T]{Details: poll.Details{Err: err}} }
+func failed[T any](err error) step[T]     { return step[T]{done: true, Poll: outcome.Poll{Err: err}} }
+func pollFailed[T any](err error) step[T] { return step[T]{Poll: outcome.Poll{Err: err}} }
 
 func (op *operation[T]) step(ctx context.Context) (s step[T]) {
 	var caller outcome.Caller

@@ -50,6 +50,6 @@ func Poll[T any](ctx context.Context, p *runtime.Poller[T]) Step[T] {
 		return Step[T]{Err: s.Err, After: after}
 	}
 	// A wait ends at once on such a step, with the error that Wait has for it.
-	err := waiter.Until(context.WithoutCancel(ctx), waiter.Options{}, func(context.Context) (bool, error) { return s.done, s.Details })
+	err := waiter.Until(context.WithoutCancel(ctx), waiter.Options{}, func(context.Context) (bool, error) { return s.done, s.Poll })
 	return Step[T]{Done: true, Value: s.result, Err: err}
 }

@@ -51,7 +51,7 @@ func wait[T any](ctx context.Context, o waiter.Options, op *operation[T], outage
 		case last.Err == nil:
 			failures.End()
 		}
-		return last.done, last.Details
+		return last.done, last.Poll
 	})
 	return last.result, err
 }

@@ -16,11 +16,9 @@ import (
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/clock"
 	"github.com/cloudmut/cloudmut/internal/ctxkey"
-	"github.com/cloudmut/cloudmut/internal/heartbeat"
 	"github.com/cloudmut/cloudmut/internal/outcome"
 	"github.com/cloudmut/cloudmut/internal/slim"
 	"github.com/cloudmut/cloudmut/internal/tag"
-	"github.com/cloudmut/cloudmut/internal/verdict"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/progress"
 )
@@ -76,7 +74,7 @@ func (b *Batcher[Req, Res]) Do(ctx context.Context, key string, req Req) (Res, e
 	value, result := b.queueAndWait(ctx, key, req)
 	report(result)
 	if result.Err != nil {
-		return value, verdict.WithContextError(ctx, result.ToError()) // Apply's deadline may have been this caller's
+		return value, outcome.WithContextError(ctx, result.ToError()) // Apply's deadline may have been this caller's
 	}
 	return value, nil
 }
@@ -90,7 +88,7 @@ func (b *Batcher[Req, Res]) queueAndWait(ctx context.Context, key string, req Re
 	q := b.enqueue(key, c)
 	defer q.leave(c) // for an observer's panic
 
-	heartbeat.Receive(ctx, progress.Event{Kind: progress.Waiting, Key: key, State: "for its batch"}, c.answered)
+	clock.Receive(ctx, progress.Event{Kind: progress.Waiting, Key: key, State: "for its batch"}, c.answered)
 	switch q.leave(c) {
 	case queued, taken:
 		return zero, outcome.New(outcome.NotSent, &keyedmutex.Error{Key: key, Waited: time.Since(c.arrived), Err: clock.Err(ctx)})

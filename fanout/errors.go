@@ -15,12 +15,8 @@ import (
 type Error struct {
 	Failed map[string]error // by region
 
-	tagged //nolint:unused // classify knows it by this.
-	ended  error
+	ended error
 }
-
-// tagged lets Error embed tag.Tagged without an exported field.
-type tagged = tag.Tagged //nolint:unused // See Error.
 
 func (e *Error) Error() string {
 	const withCause = 5 // the rest are only named: a context that ends fails them all alike

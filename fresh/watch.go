@@ -8,8 +8,8 @@ import (
 
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/clock"
+	"github.com/cloudmut/cloudmut/internal/outcome"
 	"github.com/cloudmut/cloudmut/internal/tag"
-	"github.com/cloudmut/cloudmut/internal/verdict"
 	"github.com/cloudmut/cloudmut/progress"
 )
 
@@ -41,7 +41,7 @@ func (g *Guard[T]) Watch(ctx context.Context, changed func(context.Context, T) e
 		}
 		w.waitForNextRead(ctx)
 	}
-	return verdict.WithContextError(ctx, w.lastErr)
+	return outcome.WithContextError(ctx, w.lastErr)
 }
 
 type watch[T any] struct {
@@ -76,19 +76,19 @@ func (w *watch[T]) read(ctx context.Context) error {
 	bounded, cancel := clock.WithTimeout(ctx, 0)
 	defer cancel()
 	if err := w.changed(bounded, value); err != nil {
-		return verdict.WithContextError(ctx, err)
+		return outcome.WithContextError(ctx, err)
 	}
 	return nil
 }
 
 // handleError reports a failed read and returns nil, or returns the error that ends the watch.
 func (w *watch[T]) handleError(ctx context.Context, err error) error {
-	v := verdict.Judge(ctx, w.Retry.Rules, err)
+	v := outcome.Judge(ctx, w.Retry.Rules, err)
 	if clock.Err(ctx) != nil {
-		if w.lastErr != nil && verdict.Interrupted(ctx, err, v) {
+		if w.lastErr != nil && outcome.Interrupted(ctx, err, v) {
 			err = w.lastErr
 		}
-		return verdict.WithContextError(ctx, err)
+		return outcome.WithContextError(ctx, err)
 	}
 	w.lastErr, w.retryAfter = err, clock.Spread(v.RetryAfter, math.MaxInt64)
 	w.failures++

@@ -62,22 +62,21 @@ type edge map[dependency]struct{}
 
 type dependency struct{ held, queued *claim }
 
-// holder returns a claim whose wait keeps the edge in being, or nil. A wait can
-// end before its goroutine has run to remove it.
-func (e edge) holder() *claim {
+// wait returns one that keeps the edge in being. A wait can end before its goroutine has run to remove it.
+func (e edge) wait() (dependency, bool) {
 	for d := range e {
-		if d.queued.queued != nil && !d.held.grant.released {
-			return d.held
+		if d.queued.queued != nil && !d.held.grant.released && d.queued.grant.cycle == nil {
+			return d, true
 		}
 		delete(e, d)
 	}
-	return nil
+	return dependency{}, false
 }
 
-// add records that c has been queued. It returns what to remove when the wait
-// ends, and an error if c closes a cycle.
-func (w *waitGraph) add(c *claim) (added []dependency, err error) {
-	goals := map[string]*claim{} // a cycle ends at a new edge, from a key that somebody waits for
+// add records that c has been queued, and returns what to remove when the wait ends.
+// In each cycle that c closes it fails one request: one that gives way, or else c's.
+func (w *waitGraph) add(c *claim) (added []dependency) {
+	goals := map[string]dependency{} // a cycle ends at a new edge, from a key that somebody waits for
 	for a := range c.grant.lineage(c.grant.m) {
 		for i := range a.taken {
 			d := dependency{held: &a.claims[i], queued: c}
@@ -86,26 +85,35 @@ func (w *waitGraph) add(c *claim) (added []dependency, err error) {
 				from = map[string]edge{}
 				w.edges.Set(d.held.key, from)
 			}
-			if from[c.key].holder() == nil {
+			if _, exists := from[c.key].wait(); !exists {
 				from[c.key] = edge{}
 				if d.held.entry.queue.Len() > 0 {
-					goals[d.held.key] = d.held
+					goals[d.held.key] = d
 				}
 			}
 			from[c.key][d], added = struct{}{}, append(added, d)
 		}
 	}
-	if len(goals) == 0 {
-		return added, nil
+	for len(goals) > 0 && c.grant.cycle == nil {
+		cycle := w.path(c.key, goals, map[string]bool{})
+		if cycle == nil {
+			break
+		}
+		breakCycle(cycle)
 	}
+	return added
+}
+
+// breakCycle fails one of the waits of a cycle, whose first is the one that closed it.
+func breakCycle(cycle []dependency) {
 	var steps []string
-	for _, h := range slices.Backward(w.path(c.key, goals, map[string]bool{})) {
-		steps = append(steps, tag.Quote(h.key)+", held by "+describe(h.grant))
+	for _, d := range slices.Backward(cycle) {
+		steps = append(steps, tag.Quote(d.held.key)+", held by "+describe(d.held.grant))
 	}
-	if steps != nil {
-		err = fmt.Errorf("%w: %s waits for %s", ErrDeadlock, describe(c.grant), strings.Join(steps, ", which waits for "))
-	}
-	return added, err
+	givesWay := func(d dependency) bool { return d.queued.grant.ctx.Value(ctxkey.GivesWay{}) != nil }
+	loser := cycle[max(slices.IndexFunc(cycle, givesWay), 0)].queued.grant
+	loser.cycle = fmt.Errorf("%w: %s waits for %s", ErrDeadlock, describe(cycle[0].queued.grant), strings.Join(steps, ", which waits for "))
+	loser.signal()
 }
 
 func (w *waitGraph) remove(added []dependency) {
@@ -120,16 +128,16 @@ func (w *waitGraph) remove(added []dependency) {
 	}
 }
 
-// path returns the holds on a way from key to one of goals, last first, or nil.
-func (w *waitGraph) path(key string, goals map[string]*claim, seen map[string]bool) []*claim {
-	if goal := goals[key]; goal != nil {
-		return []*claim{goal}
+// path returns the waits on a way from key to one of goals, last first, or nil.
+func (w *waitGraph) path(key string, goals map[string]dependency, seen map[string]bool) []dependency {
+	if goal, ok := goals[key]; ok {
+		return []dependency{goal}
 	}
 	seen[key] = true
 	for next, e := range w.edges.Get(key) {
-		if h := e.holder(); h != nil && !seen[next] {
+		if d, ok := e.wait(); ok && !seen[next] {
 			if rest := w.path(next, goals, seen); rest != nil {
-				return append(rest, h)
+				return append(rest, d)
 			}
 		}
 	}

@@ -92,6 +92,29 @@ func TestUnlockedGrantIsNoLongerPartOfACycle(t *testing.T) {
 	})
 }
 
+func TestARequestThatGivesWayIsTheOneThatFailsInACycle(t *testing.T) {
+	for name, givesWayFirst := range map[string]bool{"it closes the cycle": false, "the other closes it": true} {
+		kit.Bubble(t, name, func(t *testing.T) {
+			var m keyedmutex.Mutex
+			red, blue := hold(t.Context(), t, &m, alone("a")), hold(t.Context(), t, &m, alone("b"))
+			optional := func() error {
+				defer red.Unlock()
+				return visit(context.WithValue(red.Context(), ctxkey.GivesWay{}, true), &m, alone("b"))
+			}
+			needed := func() error {
+				defer blue.Unlock()
+				return visit(blue.Context(), &m, alone("a"))
+			}
+			if givesWayFirst {
+				optional = kit.Go(optional)
+			}
+			needed = kit.Go(needed)
+			assert.ErrorIs(t, optional(), keyedmutex.ErrDeadlock)
+			assert.NoError(t, needed())
+		})
+	}
+}
+
 func TestContextSaysWhichKeysItHolds(t *testing.T) {
 	var other keyedmutex.Mutex
 	outer := hold(t.Context(), t, nil, shared("outer"))

@@ -27,12 +27,8 @@ type Error struct {
 	Waited time.Duration
 	Err    error
 
-	tagged       //nolint:unused // classify knows it by this.
 	cooling bool // a cool-down was in the way
 }
-
-// tagged lets Error embed tag.Tagged without an exported field.
-type tagged = tag.Tagged //nolint:unused // See Error.
 
 func (e *Error) Error() string {
 	text := "lock " + tag.Quote(e.Key)

@@ -28,6 +28,15 @@ type request struct {
 	inline [1]claim      // backs claims for a request with one key
 	wake   chan struct{} // signalled when its queued claim is granted or reaches the front
 	held   *heldContext  // made on demand
+	cycle  error         // why it must stop waiting, if its wait is part of a deadlock
+}
+
+// signal wakes the goroutine that waits for g's queued claim.
+func (g *grant) signal() {
+	select {
+	case g.wake <- struct{}{}:
+	default:
+	}
 }
 
 // A claim is a grant's place at one key: in its queue, or among its holders.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/cloudmut/cloudmut/internal/clock"
 	"github.com/cloudmut/cloudmut/internal/ctxkey"
-	"github.com/cloudmut/cloudmut/internal/heartbeat"
 	"github.com/cloudmut/cloudmut/progress"
 )
 
@@ -51,7 +50,7 @@ func (w *waiter) takeLease(c *claim) error {
 	defer func() { c.lease = got }() // so that it is released even if an observer panics
 	m.unlocked(func() {
 		queued := progress.Event{Kind: progress.Queued, Key: c.key, State: waitingForBackend, Elapsed: time.Since(w.began)}
-		heartbeat.During(w.ctx, queued, func() {
+		clock.During(w.ctx, queued, func() {
 			var l Lease
 			if l, err = m.Backend.Acquire(ctx, asked); err == nil && l != nil {
 				got = &lease{Lease: l, key: c.key, lost: l.Lost(), users: 1}

@@ -44,10 +44,7 @@ func (t *table) serve(e *entry) {
 		if e.heldAgainst(c) {
 			return
 		}
-		select {
-		case c.grant.wake <- struct{}{}: // to go on, or else to time the cool-down
-		default:
-		}
+		c.grant.signal() // to go on, or else to time the cool-down
 		if e.cooldownLeft(c) > 0 {
 			return
 		}

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/cloudmut/cloudmut/internal/clock"
-	"github.com/cloudmut/cloudmut/internal/heartbeat"
 	"github.com/cloudmut/cloudmut/internal/tag"
 	"github.com/cloudmut/cloudmut/progress"
 )
@@ -88,14 +87,10 @@ func (w *waiter) queue(c *claim) error {
 	}
 	e := w.m.table.entry(c.key)
 	c.entry, c.queued, w.wake = e, e.queue.PushBack(c), make(chan struct{}, 1)
-	added, err := w.m.waits.add(c)
-	defer w.m.waits.remove(added)
-	if err != nil {
-		return w.failure(c, err)
-	}
-	tick, stop := heartbeat.Tick(w.ctx)
+	defer w.m.waits.remove(w.m.waits.add(c))
+	tick, stop := clock.Tick(w.ctx)
 	defer stop()
-	for report := w.observed; c.queued != nil; {
+	for report := w.observed; c.queued != nil && w.cycle == nil; {
 		report = w.block(c, tick, report)
 		if w.bounded.Err() != nil {
 			return w.failure(c, clock.Err(w.bounded))
@@ -107,6 +102,9 @@ func (w *waiter) queue(c *claim) error {
 		case <-w.wake: // already acted on, and would make this a busy loop
 		default:
 		}
+	}
+	if w.cycle != nil {
+		return w.failure(c, w.cycle)
 	}
 	return nil
 }

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/cloudmut/cloudmut/classify"
+	"github.com/cloudmut/cloudmut/internal/outcome"
 	"github.com/cloudmut/cloudmut/internal/retry"
 	"github.com/cloudmut/cloudmut/internal/tag"
-	"github.com/cloudmut/cloudmut/internal/verdict"
 )
 
 // ErrAmbiguous means that a change which is not safe to repeat may have taken
@@ -49,11 +49,11 @@ func (e *Error) Error() string {
 	if e.Err != nil {
 		fmt.Fprintf(&b, ": %v", e.Err)
 	}
-	return verdict.AttachTag(b.String(), e.Verdict())
+	return outcome.AttachTag(b.String(), e.Verdict())
 }
 
 // Unwrap returns Err, and then the reasons for giving up.
-func (e *Error) Unwrap() []error { return verdict.UnwrapList(e.Err, e.reasons()) }
+func (e *Error) Unwrap() []error { return outcome.UnwrapList(e.Err, e.reasons()) }
 
 // Verdict is that of Err, but Final, and Ambiguous if any attempt was.
 func (e *Error) Verdict() classify.Verdict {

@@ -35,11 +35,19 @@ import (
 type Throttle struct {
 	Rules classify.Rules // after those of a Policy or Options that names this Throttle
 
-	queue //nolint:unused // ratelimit.QueueOf reaches it by a promoted method
+	queue ratelimit.Queue
 }
 
-// queue is embedded so that the library's other packages can reach it. It adds nothing exported.
-type queue = ratelimit.Holder //nolint:unused // as above
+func init() {
+	ratelimit.Of = func(t ratelimit.Public) ratelimit.Throttle { return t.(*Throttle).inside() }
+}
+
+func (t *Throttle) inside() ratelimit.Throttle {
+	if t == nil {
+		return ratelimit.Throttle{}
+	}
+	return ratelimit.Throttle{Queue: &t.queue, OwnRules: t.Rules}
+}
 
 // Do waits for its turn, calls op once, and learns from its error, which it returns as it came.
 //
@@ -54,11 +62,7 @@ func (t *Throttle) Do(ctx context.Context, op func(context.Context) error) error
 	if ended := outcome.ContextEnded(ctx); ended.Err != nil {
 		return ended.ToError()
 	}
-	var call *ratelimit.Call
-	if t != nil {
-		call = ratelimit.QueueOf(t).NewCall(nil, t.Rules)
-	}
-	return call.Do(ctx, op)
+	return t.inside().NewCall(nil).Do(ctx, op)
 }
 
 // A Set has a Throttle for each key, such as a region and an action. It never
@@ -81,7 +85,7 @@ func (s *Set) For(key string) *Throttle {
 	t, ok := s.throttles[key]
 	if !ok {
 		t = &Throttle{Rules: s.Rules}
-		ratelimit.QueueOf(t).Name = key
+		t.queue.Name = key
 		if s.throttles == nil {
 			s.throttles = map[string]*Throttle{}
 		}

@@ -9,7 +9,6 @@ import (
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/outcome"
 	"github.com/cloudmut/cloudmut/internal/tag"
-	"github.com/cloudmut/cloudmut/internal/verdict"
 )
 
 var (
@@ -58,11 +57,11 @@ func (e *Error) Error() string {
 	if e.Err != nil {
 		fmt.Fprintf(&b, ": %v", e.Err)
 	}
-	return verdict.AttachTag(b.String(), e.Verdict())
+	return outcome.AttachTag(b.String(), e.Verdict())
 }
 
 // Unwrap returns Err, and then the reasons why the wait ended.
-func (e *Error) Unwrap() []error { return verdict.UnwrapList(e.Err, e.reasons) }
+func (e *Error) Unwrap() []error { return outcome.UnwrapList(e.Err, e.reasons) }
 
 // Verdict is that of the operation's own error if it failed. Otherwise it is Unknown, Ambiguous and Final.
 func (e *Error) Verdict() classify.Verdict {

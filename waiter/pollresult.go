@@ -6,7 +6,6 @@ import (
 
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/outcome"
-	"github.com/cloudmut/cloudmut/internal/verdict"
 )
 
 // A pollResult is what one poll learned.
@@ -46,7 +45,7 @@ func readError(ctx context.Context, err error) pollResult {
 
 // orGone is r for a wait to which a poll's NotFound is success.
 func (o *Options) orGone(ctx context.Context, r pollResult) pollResult {
-	if r.status == pollFailed && verdict.Judge(ctx, o.rules(), r.err).Kind == classify.NotFound {
+	if r.status == pollFailed && outcome.Judge(ctx, o.rules(), r.err).Kind == classify.NotFound {
 		return pollResult{status: reached, state: notFound}
 	}
 	return r

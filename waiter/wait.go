@@ -8,11 +8,8 @@ import (
 
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/clock"
-	"github.com/cloudmut/cloudmut/internal/heartbeat"
 	"github.com/cloudmut/cloudmut/internal/outcome"
 	"github.com/cloudmut/cloudmut/internal/ratelimit"
-	"github.com/cloudmut/cloudmut/internal/turn"
-	"github.com/cloudmut/cloudmut/internal/verdict"
 	"github.com/cloudmut/cloudmut/progress"
 )
 
@@ -67,10 +64,10 @@ func wait(ctx context.Context, o Options, wanted string, poll func(context.Conte
 	w := waitState{Options: o, ctx: ctx, began: clock.Now(ctx), wanted: wanted}
 
 	if o.Delay > 0 {
-		heartbeat.Sleep(ctx, progress.Event{Kind: progress.Waiting, Next: w.beforeDeadline(o.Delay, 0, 0)})
+		clock.ReportAndSleep(ctx, progress.Event{Kind: progress.Waiting, Next: w.beforeDeadline(o.Delay, 0, 0)})
 	}
 	for polls := 1; clock.Err(ctx) == nil; polls++ {
-		pollTurn, err := turn.NewCall(o.Throttle, o.Rules).Wait(ctx)
+		pollTurn, err := ratelimit.Of(o.Throttle).NewCall(o.Rules).Wait(ctx)
 		if err != nil {
 			return w.outcomeUnknown(err)
 		}
@@ -85,7 +82,7 @@ func wait(ctx context.Context, o Options, wanted string, poll func(context.Conte
 		}
 		next.notBefore = max(next.notBefore, r.notBefore)
 		e.Next = w.gap(next, e.Elapsed-asked)
-		heartbeat.Sleep(ctx, e)
+		clock.ReportAndSleep(ctx, e)
 	}
 	return w.outcomeUnknown(nil)
 }
@@ -139,8 +136,8 @@ func (w *waitState) onSuccess(asked time.Duration) *nextPoll {
 }
 
 func (w *waitState) onFailedPoll(err error, asked time.Duration) (*nextPoll, error) {
-	v := verdict.Judge(w.ctx, w.rules(), err)
-	if w.err == nil || !verdict.Interrupted(w.ctx, err, v) {
+	v := outcome.Judge(w.ctx, w.rules(), err)
+	if w.err == nil || !outcome.Interrupted(w.ctx, err, v) {
 		w.err = err
 	}
 	if v.Kind != classify.Denied {

@@ -15,10 +15,9 @@ import (
 	"time"
 
 	"github.com/cloudmut/cloudmut/classify"
-	"github.com/cloudmut/cloudmut/internal/poll"
+	"github.com/cloudmut/cloudmut/internal/outcome"
+	"github.com/cloudmut/cloudmut/internal/ratelimit"
 	"github.com/cloudmut/cloudmut/internal/tag"
-	"github.com/cloudmut/cloudmut/internal/turn"
-	"github.com/cloudmut/cloudmut/internal/verdict"
 	"github.com/cloudmut/cloudmut/throttle"
 )
 
@@ -58,7 +57,7 @@ type Options struct {
 }
 
 // rules returns Rules, followed by the Throttle's.
-func (o *Options) rules() classify.Rules { return turn.Rules(o.Throttle, o.Rules) }
+func (o *Options) rules() classify.Rules { return ratelimit.Of(o.Throttle).Rules(o.Rules) }
 
 func (o *Options) validate() error {
 	switch _, _, ordered := o.intervals(); {
@@ -88,10 +87,10 @@ func Until(ctx context.Context, o Options, check func(context.Context) (done boo
 	}
 	return wait(ctx, o, "", func(ctx context.Context, _ time.Duration) pollResult {
 		done, err := check(ctx)
-		details := poll.DetailsOf(err)
+		details := outcome.PollOf(err)
 		r := pollResult{status: pending}
 		switch err := details.Err; {
-		case done && err != nil && !verdict.Interrupted(ctx, err, verdict.Judge(ctx, o.rules(), err)):
+		case done && err != nil && !outcome.Interrupted(ctx, err, outcome.Judge(ctx, o.rules(), err)):
 			r = pollResult{status: failed, err: err}
 		case err != nil:
 			r = readError(ctx, err)

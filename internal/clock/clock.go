@@ -1,5 +1,5 @@
-// Package clock is the library's sleeping and deadlines. It is package time,
-// except below [Skip], where sleeps are counted instead of slept.
+// Package clock is how the library waits: sleeps, deadlines, and the progress events
+// of a long wait. Below [Skip], sleeps are counted instead of slept.
 package clock
 
 import (

@@ -12,6 +12,10 @@ type Subject struct{}
 // Owner is the key of the innermost lock grant that a context descends from.
 type Owner struct{}
 
+// GivesWay is the key of the mark on a request for a lock that its caller can do without. If its wait
+// is part of a cycle, it is the one that fails with keyedmutex.ErrDeadlock, whoever closes that cycle.
+type GivesWay struct{}
+
 // Record is the key of the record to which inner calls report their effect. See package outcome.
 type Record struct{}
 

@@ -11,11 +11,9 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/cloudmut/cloudmut/internal/clock"
-	"github.com/cloudmut/cloudmut/internal/heartbeat"
 	"github.com/cloudmut/cloudmut/internal/outcome"
 	"github.com/cloudmut/cloudmut/internal/panics"
 	"github.com/cloudmut/cloudmut/internal/slim"
-	"github.com/cloudmut/cloudmut/internal/verdict"
 	"github.com/cloudmut/cloudmut/progress"
 )
 
@@ -74,18 +72,18 @@ func (g *Group[K, V]) do(ctx context.Context, key K, read Read[V], joinRunning b
 	leave := sync.OnceValues(func() (bool, error) { return g.leave(key, q, c) })
 	defer leave() //nolint:errcheck // For an observer's panic.
 
-	shared, ok := heartbeat.Receive(ctx, progress.Event{Kind: progress.Waiting, State: "for a shared read"}, results)
+	shared, ok := clock.Receive(ctx, progress.Event{Kind: progress.Waiting, State: "for a shared read"}, results)
 	if !ok {
 		finished, lastErr := leave()
 		if !finished {
-			return zero, verdict.WithContextError(ctx, outcome.New(outcome.NotSent, lastErr).ToError())
+			return zero, outcome.WithContextError(ctx, outcome.New(outcome.NotSent, lastErr).ToError())
 		}
 		shared = <-results
 	}
 	o := shared.Val.(result[V])
 	o.panicked.Repanic()
 	if o.err != nil {
-		return zero, verdict.WithContextError(ctx, o.err)
+		return zero, outcome.WithContextError(ctx, o.err)
 	}
 	return o.value, nil
 }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/cloudmut/cloudmut/internal/clock"
-	"github.com/cloudmut/cloudmut/internal/heartbeat"
 	"github.com/cloudmut/cloudmut/internal/outcome"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/progress"
@@ -65,7 +64,7 @@ func (h *Hold) CooldownOwed() bool { return h.cooldownOwed && h.cooldown > 0 }
 // CoolDown waits out the cool-down of the last send, if one is owed, or until ctx ends.
 func (h *Hold) CoolDown(ctx context.Context) {
 	if h.CooldownOwed() && clock.Err(ctx) == nil {
-		heartbeat.Sleep(ctx, progress.Event{Kind: progress.Cooling, Next: h.cooldown})
+		clock.ReportAndSleep(ctx, progress.Event{Kind: progress.Cooling, Next: h.cooldown})
 		h.cooldownOwed = clock.Err(ctx) != nil
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/tag"
 )
 
@@ -171,7 +170,5 @@ func (a Answer) errorObject() string {
 	return ""
 }
 
-// RetryAfter is the pause that a asks for. classify knows the headers, and reads them from errors.
-func (a Answer) RetryAfter() time.Duration {
-	return classify.Of(classify.FromResponse(&http.Response{StatusCode: http.StatusTooManyRequests, Header: a.header})).RetryAfter
-}
+// RetryAfter is the pause that a asks for.
+func (a Answer) RetryAfter() time.Duration { return tag.RetryAfter(a.header) }

@@ -11,7 +11,6 @@ import (
 	"github.com/cloudmut/cloudmut/internal/clock"
 	"github.com/cloudmut/cloudmut/internal/ctxkey"
 	"github.com/cloudmut/cloudmut/internal/tag"
-	"github.com/cloudmut/cloudmut/internal/verdict"
 )
 
 // A Caller calls a user's callbacks, and works out the Result of each.
@@ -85,7 +84,7 @@ func (c Caller) Await(ctx context.Context, op func(context.Context) error) Resul
 
 // Of returns the Result of a change that ended with err, for a change that is part of some larger call.
 func (c Caller) Of(ctx context.Context, err error) Result {
-	return c.fromError(ctx, err, verdict.Judge(ctx, c.Rules, err))
+	return c.fromError(ctx, err, Judge(ctx, c.Rules, err))
 }
 
 // fromError works out the effect of a change from its error alone, of which v is the verdict.
@@ -96,11 +95,11 @@ func (c Caller) fromError(ctx context.Context, err error, v classify.Verdict) Re
 	switch {
 	case failure != nil && !c.ruledAmbiguous(failure):
 		r.Effect, r.Err = Failed, failure
-		if !errors.Is(err, ErrFailed) { // AsFailure may have found the cause, which err does not show
+		if !errors.Is(err, ErrFailed) { // AsFailure has judged it anew
 			r.Judged = c.Rules.Of(failure)
 		}
 		r.Unclear = v.Final // as for a Failed state, which may leave the resource behind
-	case isFailedPoll(err, v):
+	case tag.DetailsOf(err).Polled:
 		r = r.WithoutExistence()
 		r.Effect = Unknown
 	case v.Ambiguous:
@@ -141,7 +140,7 @@ func (c Caller) call(ctx context.Context, op func(context.Context) error) callEn
 	if err == nil {
 		return callEnd{}
 	}
-	end := callEnd{err: err, verdict: verdict.Judge(ctx, c.Rules, err), inner: inner.sum(), requests: inner.requestsSeen()}
+	end := callEnd{err: err, verdict: Judge(ctx, c.Rules, err), inner: inner.sum(), requests: inner.requestsSeen()}
 	end.fromInner = !end.verdict.Ambiguous && inner.mayHaveReturned(err)
 	if clock.Err(limited) != nil && clock.Err(ctx) == nil {
 		return end.afterTimeout(c.Timeout)

@@ -7,7 +7,6 @@ package outcome
 
 import (
 	"github.com/cloudmut/cloudmut/classify"
-	"github.com/cloudmut/cloudmut/internal/verdict"
 )
 
 // An Effect is what is known of what a step did to the cloud. The effect of
@@ -86,7 +85,7 @@ func (r Result) Verdict() classify.Verdict {
 }
 
 // ToError returns Err with r's Verdict. An error that has that verdict already is returned as it is.
-func (r Result) ToError() error { return verdict.Ensure(r.Err, r.Verdict()) }
+func (r Result) ToError() error { return Ensure(r.Err, r.Verdict()) }
 
 // NeedsCooldown reports whether the parent resource may have been busy with the change.
 func (r Result) NeedsCooldown() bool { return table[r.Effect].cooldown || r.Unclear }

@@ -26,10 +26,37 @@ type Call struct {
 	rules, throttleRules classify.Rules
 }
 
-// NewCall takes the next place in q. Errors are judged by rules, then by those of
-// a call that this one is made inside, and then by throttleRules.
-func (q *Queue) NewCall(rules, throttleRules classify.Rules) *Call {
-	return &Call{queue: q, place: &place{queue: q, number: q.places.Add(1)}, rules: rules, throttleRules: throttleRules}
+// A Throttle is the inside of a throttle.Throttle. The zero Throttle stands for a nil one.
+type Throttle struct {
+	Queue    *Queue
+	OwnRules classify.Rules
+}
+
+// Public is a *throttle.Throttle, whose package imports this one.
+type Public interface {
+	Do(context.Context, func(context.Context) error) error
+}
+
+// Of returns the inside of a *throttle.Throttle, which may be nil. Package throttle
+// sets it, so that it need not export a way in.
+var Of func(Public) Throttle
+
+// Rules returns rules, followed by those of t.
+func (t Throttle) Rules(rules classify.Rules) classify.Rules {
+	if len(t.OwnRules) == 0 {
+		return rules
+	}
+	return slices.Concat(rules, t.OwnRules)
+}
+
+// NewCall takes the next place in t's queue. Errors are judged by rules, then by
+// those of a call that this one is made inside, and then by t's.
+func (t Throttle) NewCall(rules classify.Rules) *Call {
+	q := t.Queue
+	if q == nil {
+		return nil
+	}
+	return &Call{queue: q, place: &place{queue: q, number: q.places.Add(1)}, rules: rules, throttleRules: t.OwnRules}
 }
 
 // Do is one attempt: it waits for a turn, calls op, and reports op's error.

@@ -9,19 +9,9 @@ import (
 
 	"github.com/cloudmut/cloudmut/internal/clock"
 	"github.com/cloudmut/cloudmut/internal/ctxkey"
-	"github.com/cloudmut/cloudmut/internal/heartbeat"
 	"github.com/cloudmut/cloudmut/internal/tag"
 	"github.com/cloudmut/cloudmut/progress"
 )
-
-// A Holder is embedded in a Throttle. It has no exported field or method, so
-// only [QueueOf] can reach its Queue.
-type Holder struct{ q Queue }
-
-func (h *Holder) heldQueue() *Queue { return &h.q }
-
-// QueueOf returns the Queue of a struct that embeds a [Holder].
-func QueueOf(h interface{ heldQueue() *Queue }) *Queue { return h.heldQueue() }
 
 // A Queue holds calls until its pacer allows them. The zero value is open.
 type Queue struct {
@@ -45,7 +35,7 @@ func (q *Queue) wait(ctx context.Context, p *place) (bool, error) {
 	defer q.leave(w)                         // an observer may panic
 	ctx, cancel := clock.WithTimeout(ctx, 0) // an SDK's call may come with no deadline
 	defer cancel()
-	tick, stop := heartbeat.Tick(ctx)
+	tick, stop := clock.Tick(ctx)
 	defer stop()
 	began := time.Now()
 	for ctx.Err() == nil {

@@ -19,7 +19,7 @@ func TestAnIdleQueueKeepsNoTimerAndNoWaiters(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			var q Queue
 			for range 4 {
-				_ = q.NewCall(nil, nil).Do(t.Context(), func(context.Context) error {
+				_ = Throttle{Queue: &q}.NewCall(nil).Do(t.Context(), func(context.Context) error {
 					return classify.Mark(errors.New("slow down"), classify.Verdict{Kind: classify.Throttled})
 				})
 			}
@@ -27,7 +27,7 @@ func TestAnIdleQueueKeepsNoTimerAndNoWaiters(t *testing.T) {
 			defer cancel()
 			var wg sync.WaitGroup
 			for range 100 {
-				wg.Go(func() { _, _ = q.NewCall(nil, nil).Wait(ctx) })
+				wg.Go(func() { _, _ = Throttle{Queue: &q}.NewCall(nil).Wait(ctx) })
 			}
 			synctest.Wait()
 			assert.Contains(t, q.state(), "100 waiting", name)

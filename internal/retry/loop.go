@@ -15,11 +15,8 @@ import (
 
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/clock"
-	"github.com/cloudmut/cloudmut/internal/heartbeat"
 	"github.com/cloudmut/cloudmut/internal/outcome"
 	"github.com/cloudmut/cloudmut/internal/ratelimit"
-	"github.com/cloudmut/cloudmut/internal/turn"
-	"github.com/cloudmut/cloudmut/internal/verdict"
 	"github.com/cloudmut/cloudmut/progress"
 )
 
@@ -59,7 +56,7 @@ const (
 // Start begins the attempts at a change. The policy's Timeout starts now.
 func Start(ctx context.Context, p Policy, c Change) *Loop {
 	l := start(ctx, p, p.timeout)
-	l.change, l.token, l.call = &c, newToken(), turn.NewCall(p.throttle, p.ownRules)
+	l.change, l.token, l.call = &c, newToken(), ratelimit.Of(p.throttle).NewCall(p.ownRules)
 	return l
 }
 
@@ -90,7 +87,7 @@ func (l *Loop) Record(r outcome.Result) {
 	}
 	l.attempts++
 	l.latest = r
-	cutShort := r.Err != nil && !l.wasAccepted() && verdict.Interrupted(l.ctx, r.Err, r.Judged)
+	cutShort := r.Err != nil && !l.wasAccepted() && outcome.Interrupted(l.ctx, r.Err, r.Judged)
 	if cutShort && l.lastReal.Err != nil {
 		l.cutShortErr = r.Err
 	} else {
@@ -166,7 +163,7 @@ func (l *Loop) windowLeft(k classify.Kind) time.Duration {
 
 func (l *Loop) backOff(d time.Duration) {
 	if clock.Err(l.ctx) == nil {
-		heartbeat.Sleep(l.ctx, l.event(progress.Retrying, d))
+		clock.ReportAndSleep(l.ctx, l.event(progress.Retrying, d))
 	}
 }
 

@@ -11,8 +11,8 @@ import (
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/clock"
 	"github.com/cloudmut/cloudmut/internal/outcome"
+	"github.com/cloudmut/cloudmut/internal/ratelimit"
 	"github.com/cloudmut/cloudmut/internal/tag"
-	"github.com/cloudmut/cloudmut/internal/turn"
 	"github.com/cloudmut/cloudmut/throttle"
 )
 
@@ -64,7 +64,7 @@ func (o Options[W]) Policy() (Policy, error) {
 		return Policy{}, tag.Misuse("retryable: Policy.MinDelay (%v) is more than MaxDelay (%v)", o.MinDelay, o.MaxDelay)
 	}
 	return Policy{
-		Caller:      outcome.Caller{Rules: turn.Rules(o.Throttle, o.Rules), Timeout: o.AttemptTimeout},
+		Caller:      outcome.Caller{Rules: ratelimit.Of(o.Throttle).Rules(o.Rules), Timeout: o.AttemptTimeout},
 		timeout:     o.Timeout,
 		maxAttempts: o.MaxAttempts,
 		delays:      d,

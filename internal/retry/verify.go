@@ -7,7 +7,6 @@ import (
 
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/clock"
-	"github.com/cloudmut/cloudmut/internal/heartbeat"
 	"github.com/cloudmut/cloudmut/internal/outcome"
 	"github.com/cloudmut/cloudmut/progress"
 )
@@ -96,7 +95,7 @@ func (l *Loop) findUntilSure(ctx context.Context) (found bool, err error) {
 		if pause := l.policy.delays.pause(finds); pause > 0 {
 			gap = min(gap, pause)
 		}
-		heartbeat.Sleep(ctx, l.event(progress.Waiting, gap))
+		clock.ReportAndSleep(ctx, l.event(progress.Waiting, gap))
 	}
 	return false, clock.Err(ctx)
 }

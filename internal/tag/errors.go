@@ -1,17 +1,23 @@
 package tag
 
-import "fmt"
+import (
+	"fmt"
+	"reflect"
+	"slices"
+)
 
-// Tagged is embedded by an error of ours whose text comes from Attach and that
-// has no Verdict method, as in a package that cannot import classify. Its
-// verdict is its tag, and nothing else in its text is evidence.
-type Tagged struct{}
+// taggedPackages have error types with no Verdict method, whose text comes from
+// Attach. keyedmutex cannot have one, since it does not import classify.
+var taggedPackages = []string{
+	"github.com/cloudmut/cloudmut/internal/tag",
+	"github.com/cloudmut/cloudmut/keyedmutex",
+	"github.com/cloudmut/cloudmut/fanout",
+}
 
-func (Tagged) tagged() {}
-
-// Of returns the tag of err if err itself embeds Tagged.
+// Of returns the tag of err if err itself is of such a type. Its verdict is then
+// its tag, and nothing else in its text, or in what it wraps, is evidence.
 func Of(err error) (Tag, bool) {
-	if _, ok := err.(interface{ tagged() }); !ok {
+	if t := reflect.TypeOf(err); t == nil || t.Kind() != reflect.Pointer || !slices.Contains(taggedPackages, t.Elem().PkgPath()) {
 		return Tag{}, false
 	}
 	t, _, _, ok := Next(err.Error())
@@ -29,7 +35,6 @@ func Misuse(format string, args ...any) error {
 }
 
 type taggedError struct {
-	Tagged
 	tag Tag
 	err error
 }

@@ -8,7 +8,7 @@ var changeFaults = []fault{
 	{"a slow no is believed", "./retryable", "internal/retry/verify.go", "asked.Sub(firstNo)", "clock.Since(ctx, firstNo) + 0*asked.Sub(firstNo)"},
 	{"no second look after Exists", "./retryable", "internal/retry/verify.go", "case l.effect != outcome.Unknown:", "default:"},
 	{"the token outlives a failed operation", "./retryable", "internal/retry/loop.go", "l.token = newToken() //", "//"},
-	{"a cancel's cause is taken for a verdict", "./retryable", "internal/verdict/verdict.go", " || errors.Is(err, context.Cause(ctx))", ""},
+	{"a cancel's cause is taken for a verdict", "./retryable", "internal/outcome/errors.go", " || errors.Is(err, context.Cause(ctx))", ""},
 
 	{"the old state is trusted", "./waiter", "waiter/states.go", "!f.changed && waited", "f.changed && waited"},
 	{"confirmations survive a step back", "./waiter", "waiter/wait.go", "w.successes, w.calm = 0, streak{}", "w.calm = streak{}"},

@@ -9,13 +9,11 @@ import (
 	"github.com/cloudmut/cloudmut/azure/internal/redact"
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/clock"
-	"github.com/cloudmut/cloudmut/internal/heartbeat"
 	"github.com/cloudmut/cloudmut/internal/hold"
 	"github.com/cloudmut/cloudmut/internal/outcome"
 	"github.com/cloudmut/cloudmut/internal/ratelimit"
 	"github.com/cloudmut/cloudmut/internal/retry"
 	"github.com/cloudmut/cloudmut/internal/tag"
-	"github.com/cloudmut/cloudmut/internal/turn"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/progress"
 	"github.com/cloudmut/cloudmut/retryable"
@@ -71,7 +69,7 @@ func (c *change) run(ctx context.Context, parentKey string, keysOnlyIfBusy bool)
 	c.parent = c.Parents.join(parentKey)
 	defer c.parent.leave()
 	c.caller, c.call, c.pollWindow = policy.Caller, c.newCall(c.request), policy.Window(classify.Transient)
-	c.caller.Rules = turn.Rules(c.throttleOf(c.request), c.caller.Rules)
+	c.caller.Rules = ratelimit.Of(c.throttleOf(c.request)).Rules(c.caller.Rules)
 
 	if !keysOnlyIfBusy {
 		return c.runWithKeys(ctx)
@@ -82,7 +80,7 @@ func (c *change) run(ctx context.Context, parentKey string, keysOnlyIfBusy bool)
 	}
 	// Wait for the attempts that began without the key, since they would conflict with this one.
 	queued := progress.Event{Kind: progress.Queued, Key: c.parent.key, State: "changes that began without the key"}
-	heartbeat.Receive(ctx, queued, c.parent.drained) // if ctx ends, so does the wait for the key
+	clock.Receive(ctx, queued, c.parent.drained) // if ctx ends, so does the wait for the key
 	return c.runWithKeys(ctx).After(result.Effect)
 }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/lro"
 	"github.com/cloudmut/cloudmut/internal/outcome"
-	"github.com/cloudmut/cloudmut/internal/poll"
 	"github.com/cloudmut/cloudmut/waiter"
 )
 
@@ -108,7 +107,7 @@ func (c *change) check(ctx context.Context, op *operation) (done bool, err error
 	if err != nil {
 		return false, op.outage.Extend(ctx, err)
 	}
-	details := poll.Details{State: answer.parsed.State(), NotBefore: answer.parsed.RetryAfter()}
+	details := outcome.Poll{State: answer.parsed.State(), NotBefore: answer.parsed.RetryAfter()}
 	if c.request.Method == http.MethodDelete && answer.StatusCode == http.StatusNotFound && c.isOwnAddress(op.url) {
 		return true, details
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/outcome"
 	"github.com/cloudmut/cloudmut/internal/ratelimit"
-	"github.com/cloudmut/cloudmut/internal/turn"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/retryable"
 	"github.com/cloudmut/cloudmut/throttle"
@@ -89,7 +88,7 @@ func (c Config) resultOfPassing(r *http.Request, resp *http.Response, err error)
 
 // newCall takes a place at the Throttle of r.
 func (c Config) newCall(r *http.Request) *ratelimit.Call {
-	return turn.NewCall(c.throttleOf(r), c.Retry.Rules)
+	return ratelimit.Of(c.throttleOf(r)).NewCall(c.Retry.Rules)
 }
 
 func (c Config) throttleOf(r *http.Request) *throttle.Throttle {

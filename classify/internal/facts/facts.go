@@ -34,7 +34,19 @@ type Failure struct {
 	Accepted    bool // the request was accepted, and this came of polling its operation
 	NoRoute     bool // the 404 is not the API's answer about a resource: a proxy's, or for a path that is not served
 	Ended       bool // the operation itself ended with this failure
+	Poller      Poller
 }
+
+// A Poller is what an SDK's poller had seen when it gave the error.
+type Poller uint8
+
+// The values of Poller.
+const (
+	NoPoller      Poller = iota
+	SawNoEnd             // the error is of the poller's type, and does not show the end
+	QuotedFailure        // the text has the poller's words for an operation that failed
+	SawFailure           // the error has the answer that shows it
+)
 
 // A Fault is a failure below HTTP.
 type Fault struct {

@@ -19,6 +19,7 @@ var azure = Vendor{
 		byFields("PackageType RequestID ServiceError.Code", readAutorestRequest).wrapping(unwrapAutorestRequest),
 		byFields("PackageType StatusCode Response", readAutorest).wrapping(errors.Unwrap),
 		byFields("Code Message Details InnerError", readAutorestService),
+		byFields("HttpResponse Message", readPollingError).named(`\.Polling(Failed|Cancelled)Error$`),
 	},
 	Formats: []Format{
 		// azcore
@@ -33,7 +34,9 @@ var azure = Vendor{
 		{
 			Role:    Part,
 			Pattern: `the Azure API returned the following error: Status: \\*"((?i:Failed|Cancell?ed|Unknown|InProgress|Succeeded)|(?P<code>[\w.-]*))\\*"`,
-			Read:    func(_ []string, f *facts.Failure) { f.Accepted, f.Ended = true, true },
+			Read: func(_ []string, f *facts.Failure) {
+				f.Accepted, f.Ended, f.Poller = true, true, max(f.Poller, facts.QuotedFailure)
+			},
 		},
 	},
 	Signs: []Sign{

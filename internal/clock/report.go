@@ -1,17 +1,15 @@
-// Package heartbeat repeats the progress event of a long wait at intervals. It sets no
-// timer for a context that nobody observes.
-package heartbeat
+package clock
 
 import (
 	"context"
 	"time"
 
-	"github.com/cloudmut/cloudmut/internal/clock"
 	"github.com/cloudmut/cloudmut/internal/ctxkey"
 	"github.com/cloudmut/cloudmut/internal/panics"
 	"github.com/cloudmut/cloudmut/progress"
 )
 
+// The waits in this file repeat their progress event at intervals. They set no timer for a context that nobody observes.
 const (
 	queueInterval = 30 * time.Second
 	sleepInterval = time.Minute // no default pause is longer, so most are reported once
@@ -73,16 +71,16 @@ func During(ctx context.Context, e progress.Event, wait func()) {
 	wait()
 }
 
-// Sleep reports e and sleeps for e.Next, with reminders if that is long. It
+// ReportAndSleep reports e and sleeps for e.Next, with reminders if that is long. It
 // returns early if ctx ends.
-func Sleep(ctx context.Context, e progress.Event) {
+func ReportAndSleep(ctx context.Context, e progress.Event) {
 	progress.Report(ctx, e)
 	for e.Next > sleepInterval && ctxkey.Observed(ctx) {
-		if clock.Sleep(ctx, sleepInterval) != nil {
+		if Sleep(ctx, sleepInterval) != nil {
 			return
 		}
 		e.Kind, e.Elapsed, e.Next = progress.Waiting, e.Elapsed+sleepInterval, e.Next-sleepInterval
 		progress.Report(ctx, e)
 	}
-	_ = clock.Sleep(ctx, e.Next)
+	_ = Sleep(ctx, e.Next)
 }

@@ -1,5 +1,4 @@
-// Package verdict has the helpers for reading and setting an error's verdict that several packages share.
-package verdict
+package outcome
 
 import (
 	"context"

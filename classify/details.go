@@ -1,0 +1,34 @@
+package classify
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cloudmut/cloudmut/classify/internal/facts"
+	"github.com/cloudmut/cloudmut/classify/internal/judge"
+	"github.com/cloudmut/cloudmut/classify/internal/vendors"
+	"github.com/cloudmut/cloudmut/internal/tag"
+)
+
+func init() { tag.DetailsOf, tag.RetryAfter = detailsOf, retryAfter }
+
+func detailsOf(err error) tag.Details {
+	found := slices.DeleteFunc(failuresOf(err, true), func(f failure) bool { return f.Remark && len(f.Codes) == 0 })
+	if len(found) != 1 {
+		return tag.Details{}
+	}
+	f := found[0]
+	d := tag.Details{Polled: f.Poller == facts.SawNoEnd || f.Accepted && Of(err).Ambiguous}
+	if len(f.Codes) > 0 {
+		d.KindByCode = uint8(vendors.KindOfFailure(f.Codes[0], judge.Failure(f.Failure).Kind))
+	}
+	// Text, or a verdict above the error, may speak of more than the operation.
+	d.OperationFailed = f.Poller == facts.SawFailure && f.own == nil || f.Poller >= facts.QuotedFailure && !Of(err).Ambiguous
+	return d
+}
+
+func retryAfter(header map[string][]string) time.Duration {
+	var f facts.Failure
+	f.AddHeader(header)
+	return f.RetryAfter
+}
