@@ -21,7 +21,7 @@ const (
 )
 
 // An Error says where a mutation stopped. Whether the change may have been made
-// is a question for package classify: an earlier attempt may have got further than Phase.
+// is a question for [OutcomeOf]: an earlier attempt may have got further than Phase.
 type Error struct {
 	Name  string
 	Phase Phase

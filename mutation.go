@@ -58,7 +58,7 @@ type Mutation struct {
 
 // validate returns the policy of m.Retry, or an error that names the first invalid field.
 func (m *Mutation) validate() (retry.Policy, error) {
-	policy, err := retry.Options[retryable.Windows](m.Retry).Policy()
+	policy, err := retry.PolicyOf(m.Retry)
 	switch {
 	case m.Apply == nil:
 		err = tag.Misuse("cloudmut: Mutation.Apply is nil")

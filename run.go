@@ -9,22 +9,21 @@ import (
 	"github.com/cloudmut/cloudmut/internal/retry"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/progress"
-	"github.com/cloudmut/cloudmut/retryable"
 )
 
 // Run makes the change:
 //
 //	lock → (Ready → Apply → Await), retried together → Settle → unlock and cool down
 //
-// Nil means made and settled. A step that failed gives an [*Error], and if that
-// is neither Ambiguous nor Final to package classify, the change was not made.
+// Nil means made and settled. A step that failed gives an [*Error], and
+// [OutcomeOf] tells from that whether the change was made.
 // Every step runs on the caller's goroutine, so results are plain captured
 // variables. docs/guarantees.md has the tables of what follows each step's
 // error, and of the verdict that the caller gets.
 func Run(ctx context.Context, m Mutation) error {
 	policy, err := m.validate()
 	if err != nil {
-		return err
+		return outcome.WithEffect(err, outcome.NotSent)
 	}
 	if m.Name != "" {
 		ctx = progress.WithName(ctx, m.Name)
@@ -34,7 +33,7 @@ func Run(ctx context.Context, m Mutation) error {
 	end := lockAndChange(ctx, m, policy)
 
 	if end.Err != nil {
-		err = &Error{Name: progress.Name(ctx), Phase: end.phase, Err: end.ToError()}
+		err = &Error{Name: progress.Name(ctx), Phase: end.phase, Err: outcome.WithEffect(end.ToError(), end.Effect)}
 	}
 	report(end.Result)
 	progress.Report(ctx, progress.Event{
@@ -93,7 +92,7 @@ func (s steps) change(ctx context.Context) runResult {
 		loop.Record(result)
 	}
 	summary := loop.Summary()
-	end := runResult{resultOf(summary), phase, summary.Attempts}
+	end := runResult{s.resultOf(summary), phase, summary.Attempts}
 
 	if end.Err == nil && s.Settle != nil {
 		if err := s.Settle(loop.WithToken(ctx)); err != nil {
@@ -124,7 +123,7 @@ func (s steps) attempt(loop *retry.Loop) (Phase, outcome.Result) {
 	phase := PhaseReady // still, if the lease or the time is gone by now
 	result = s.keys.Send(ctx, func() outcome.Result {
 		phase = PhaseApply
-		if result := s.policy.Caller.Send(ctx, turn.Wrap(s.Apply)); result.Err != nil || s.Await == nil {
+		if result := loop.Caller().Send(ctx, turn.Wrap(s.Apply)); result.Err != nil || s.Await == nil {
 			return result
 		}
 		phase = PhaseAwait
@@ -160,16 +159,16 @@ func (s steps) await(ctx context.Context) outcome.Result {
 			return result
 		}
 		if polls.Record(result); !polls.Next() {
-			return resultOf(polls.Summary())
+			return s.resultOf(polls.Summary())
 		}
 	}
 }
 
 // resultOf is the Result of a retry loop. If that gave up, its error is a [*retryable.Error].
-func resultOf(s retry.Summary) outcome.Result {
-	result := s.WithReasons()
-	if s.GaveUp {
-		result.Err = retry.SetSummary(&retryable.Error{Attempts: s.Attempts, Elapsed: s.Elapsed, Err: s.Result.Err}, s)
+func (s steps) resultOf(summary retry.Summary) outcome.Result {
+	result := summary.WithReasons()
+	if summary.GaveUp {
+		result.Err = s.policy.GaveUp(summary)
 	}
 	return result
 }

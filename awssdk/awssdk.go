@@ -1,75 +1,110 @@
-// Package awssdk connects aws-sdk-go-v2 clients to the library, with one line in
-// their aws.Config. It imports smithy-go, and not the SDK.
+// Package awssdk makes aws-sdk-go-v2 clients wait out conflicts and rate limits, with one
+// line in their aws.Config. The code that calls them stays as it is. It imports smithy-go, and not the SDK.
 //
-// The SDK retries inside a call and returns only the last error, so a 500 and
-// then a 400 reads as "not made" when the first request may have taken effect.
-// [Middleware] turns those retries off exactly where cloudmut.Run or
-// retryable.DoVerified is in charge of them. It also paces every request with a
-// [throttle.Throttle].
+// A call that AWS refuses for now is sent again: another change is in progress, a role is
+// too new, or the account is throttled. Inside cloudmut.Run, a change that may have been
+// made is not repeated blindly. docs/aws.md has the rules.
 package awssdk
 
 import (
+	"cmp"
+	"context"
 	"errors"
+	"reflect"
 
 	"github.com/aws/smithy-go/middleware"
 
+	"github.com/cloudmut/cloudmut"
+	"github.com/cloudmut/cloudmut/internal/intercept"
+	"github.com/cloudmut/cloudmut/internal/retry"
+	"github.com/cloudmut/cloudmut/retryable"
 	"github.com/cloudmut/cloudmut/throttle"
 )
 
-// Options configures [Middleware].
+// Options configures [Middleware]. The zero value works.
 type Options struct {
-	// Throttles is keyed by host and operation, as in
-	// "dynamodb.us-east-1.amazonaws.com/DeleteTable". AWS limits each account
-	// separately, so give each account a Set of its own. nil: no pacing.
+	// Throttles paces the calls. It is keyed by host and operation, as in
+	// "dynamodb.us-east-1.amazonaws.com/DeleteTable". nil: no pacing.
 	Throttles *throttle.Set
+
+	// Retry is for refusals, which use up none of the SDK's attempts or retry quota. By default
+	// Throttled is sent again for 5 minutes, Busy for 10 and Propagating for 2. Any other
+	// error, and a refusal that outlasts its window, goes to the client's Retryer.
+	Retry retryable.Policy
+
+	// Mutation, when it returns true, makes the call whose input that is the Apply of the returned
+	// Mutation. So one rule in the client's configuration gives every call of an operation its keys,
+	// its Ready and its cool-down, and that Mutation's Retry in place of the one above.
+	// Apply and Verify must be nil. It is not asked for a call that is inside an Apply already.
+	Mutation func(ctx context.Context, input any) (cloudmut.Mutation, bool)
 }
 
-// Middleware goes into aws.Config.APIOptions, once. If it is there twice, it
-// still acts once, with the last Throttles that is not nil.
+// Middleware goes into aws.Config.APIOptions. It remembers recent reads, so make it once, and share it
+// between clients. If it is there twice it still acts once, and each option is the last that is set.
 //
-// Each attempt of each call waits for its Throttle before it is signed, and the
-// SDK's retries keep the call's place in the queue. Their number and the retry
-// quota are still the Retryer's: docs/throttle.md shows how to raise them.
-// Presigning does not wait.
+// A read is not sent again after Busy or Propagating, nor a delete after Propagating. Nor is a
+// Put…, Set… or Update… of what a Get… or Describe… has just read, since it could undo a newer change.
 //
-// Inside a Run's Apply or DoVerified's op, a call that changes something is sent
-// only once, whatever the client's Retryer, if it is given that callback's context.
-// Once it has succeeded, a later error of the callback is not taken for a refusal.
-// Reads (Get…, List…, Describe…, Head…, BatchGet…, Query and Scan), the calls that
-// fetch credentials, and the other steps of a Run keep the SDK's retries.
+// Inside a Run's or a batch's Apply, or DoVerified's op, a change is sent only once, whatever the
+// client's Retryer, if it is given that callback's context. The SDK's retries stay on where they are
+// safe: for reads, for a call with an idempotency token, in an Idempotent Run, and for an expired
+// credential or a wrong clock.
 func Middleware(o Options) func(*middleware.Stack) error {
-	return func(stack *middleware.Stack) error {
-		steps := stack.Finalize
-		if _, ok := steps.Get(retryID); !ok {
-			return nil // a presigner, which sends nothing
-		}
-		if installed, ok := steps.Get(callID); ok {
-			if c, ok := installed.(*call); ok && o.Throttles != nil {
-				c.throttles = o.Throttles
-			}
-			return nil
-		}
-
-		// The SDK builds a stack for each call, and names it for the operation.
-		c := &call{operation: stack.ID(), throttles: o.Throttles}
-		send := middleware.FinalizeMiddlewareFunc(sendID, c.send)
-		err := errors.Join(
-			steps.Insert(c, retryID, middleware.Before),
-			steps.Insert(middleware.FinalizeMiddlewareFunc(attemptID, c.attempt), retryID, middleware.After),
-		)
-		if _, signed := steps.Get(signingID); signed {
-			return errors.Join(err, steps.Insert(send, signingID, middleware.Before))
-		}
-		return errors.Join(err, steps.Add(send, middleware.After))
-	}
+	s := &shared{Options: o}
+	s.policy, s.invalid = intercept.PolicyOf("awssdk: Options.Retry", o.Retry)
+	return s.install
 }
 
-// The Finalize middlewares, in the order in which a request passes them. Between
-// attemptID and sendID the SDK gets credentials and works out the host.
+// shared is what the calls through one Middleware have in common.
+type shared struct {
+	Options
+	policy  retry.Policy
+	invalid error
+	engine  intercept.Engine
+	reads   recentReads
+}
+
+// The middlewares, in the order in which a request passes them. Between attemptID
+// and sendID the SDK gets credentials, works out the host, and signs.
 const (
+	inputID   = "cloudmut:Input"
 	callID    = "cloudmut:Call"
 	retryID   = "Retry" // the SDK's
 	attemptID = "cloudmut:Attempt"
 	sendID    = "cloudmut:Send"
-	signingID = "Signing" // the SDK's
+
+	tokenID = "OperationIdempotencyTokenAutoFill" // the SDK's, in the calls that have a token
 )
+
+// install adds the middlewares to the stack that the SDK builds for each call, and names for its operation.
+func (s *shared) install(stack *middleware.Stack) error {
+	steps := stack.Finalize
+	if _, ok := steps.Get(retryID); !ok || s.invalid != nil {
+		return s.invalid // with no Retry step it is a presigner, which sends nothing
+	}
+	if installed, ok := steps.Get(callID); ok {
+		if c, ok := installed.(*call); ok {
+			c.add(s)
+		}
+		return nil
+	}
+	c := &call{shared: s, operation: stack.ID(), throttles: s.Throttles, policy: &s.policy, mutation: s.Mutation}
+	_, c.hasToken = stack.Initialize.Get(tokenID)
+	return errors.Join(
+		stack.Initialize.Add(middleware.InitializeMiddlewareFunc(inputID, c.initialize), middleware.After),
+		steps.Insert(c, retryID, middleware.Before),
+		steps.Insert(middleware.FinalizeMiddlewareFunc(attemptID, c.attempt), retryID, middleware.After),
+		steps.Add(middleware.FinalizeMiddlewareFunc(sendID, c.send), middleware.After),
+	)
+}
+
+// add gives c the options that a second Middleware sets.
+func (c *call) add(s *shared) {
+	c.throttles = cmp.Or(s.Throttles, c.throttles)
+	if !reflect.ValueOf(s.Retry).IsZero() {
+		c.policy = &s.policy
+	}
+	if s.Mutation != nil {
+		c.mutation = s.Mutation
+	}
+}

@@ -25,6 +25,8 @@ func newClient(o awssdk.Options, service func(string) error) client {
 func TestReadsAreKnownByAWholeFirstWord(t *testing.T) {
 	for operation, want := range map[string]int{
 		"GetItem": 3, "ListTables": 3, "DescribeVpcs": 3, "HeadObject": 3, "BatchGetItem": 3, "Query": 3, "Scan": 3, "Get": 3,
+		"TransactGetItems": 3, "SearchResources": 3, "LookupEvents": 3, "FilterLogEvents": 3, "Decrypt": 3, "AdminGetUser": 3,
+		"CheckInLicense": 1, "CheckoutLicense": 1, "IssueCertificate": 1, "TransactWriteItems": 1, "SignUp": 1,
 		"PutItem": 1, "BatchWriteItem": 1, "ScanImage": 1, "Listen": 1, "UpdateGetter": 1, "RunQuery": 1,
 	} {
 		sent := 0
@@ -39,7 +41,7 @@ func TestReadsAreKnownByAWholeFirstWord(t *testing.T) {
 }
 
 func TestRunningOutOfTimeInTheQueueKeepsWhatEarlierAttemptsCameTo(t *testing.T) {
-	for first, ambiguous := range map[error]bool{testkit.ErrBusy: false, testkit.ErrLostAnswer: true} {
+	for first, want := range map[error]classify.Verdict{testkit.ErrBusy: {Kind: classify.Busy}, testkit.ErrLostAnswer: {Kind: classify.Throttled, Ambiguous: true}} {
 		synctest.Test(t, func(t *testing.T) {
 			set := new(throttle.Set)
 			c := newClient(awssdk.Options{Throttles: set}, func(string) error {
@@ -49,9 +51,9 @@ func TestRunningOutOfTimeInTheQueueKeepsWhatEarlierAttemptsCameTo(t *testing.T) 
 			ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 			defer cancel()
 			err := c.call(ctx, "PutItem")
-			assert.ErrorIs(t, err, context.DeadlineExceeded)
+			assert.NoError(t, ctx.Err(), "it answers before the deadline")
 			assert.ErrorIs(t, err, first)
-			testkit.AssertVerdict(t, classify.Verdict{Kind: classify.Throttled, Ambiguous: ambiguous}, err)
+			testkit.AssertVerdict(t, want, err)
 		})
 	}
 }

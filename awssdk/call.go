@@ -4,106 +4,154 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"github.com/cloudmut/cloudmut"
 	"github.com/cloudmut/cloudmut/classify"
-	"github.com/cloudmut/cloudmut/internal/ctxkey"
+	"github.com/cloudmut/cloudmut/internal/intercept"
 	"github.com/cloudmut/cloudmut/internal/outcome"
-	"github.com/cloudmut/cloudmut/internal/ratelimit"
+	"github.com/cloudmut/cloudmut/internal/retry"
 	"github.com/cloudmut/cloudmut/throttle"
 )
 
-// A call is one call of a client's method, with all its attempts.
+// A call is one call of a client's method. It belongs to one goroutine.
 type call struct {
-	operation string
+	*shared
 	throttles *throttle.Set
+	policy    *retry.Policy
+	mutation  func(context.Context, any) (cloudmut.Mutation, bool)
 
-	once      bool            // it is a change that the caller will repeat if need be
-	place     *ratelimit.Call // taken when the host is first known
-	turn      *ratelimit.Turn // waited for, and not yet used
-	sent      bool            // some attempt got as far as signing
-	ambiguous bool            // some attempt may have taken effect
-	lastErr   error           // of the last attempt that was sent
+	operation string
+	hasToken  bool
+	input     any
+
+	attempts // a call that has a Mutation has one for each Apply
+}
+
+// attempts is the SDK's attempts at one request.
+type attempts struct {
+	intercept.Call
+	began   time.Time
+	host    string
+	sent    bool  // some attempt was
+	unknown bool  // some attempt may have taken effect
+	lastErr error // of the last that was sent
+	gaveUp  bool  // the engine has used up a window
+
+	// These are for the attempt under way.
+	caller   context.Context
+	request  *smithyhttp.Request
+	next     middleware.FinalizeHandler
+	out      middleware.FinalizeOutput
+	metadata middleware.Metadata
+	left     bool // its request has
 }
 
 // A finalError goes past the SDK's Retry middleware as a result. As an error it
 // could be retried, whatever its type, since a Retryer may retry anything.
 type finalError struct{ err error }
 
-// errWaited tells attempt that send had to wait for its turn, and sent nothing.
-var errWaited = errors.New("awssdk: waited for a turn")
+var errBodyUsed = classify.Mark(
+	errors.New("awssdk: an earlier attempt has read the request's body, which is not an io.Seeker: make the body inside Apply"),
+	classify.Verdict{Kind: classify.Invalid, Final: true})
 
 // ID implements middleware.FinalizeMiddleware.
 func (*call) ID() string { return callID }
 
-// HandleFinalize runs around all the attempts.
+// HandleFinalize runs around all the SDK's attempts.
 func (c *call) HandleFinalize(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
-	c.once = outcome.Sending(ctx) && !readOperation.MatchString(c.operation)
-	// The SDK's own calls inside this one, such as for credentials, are not the change.
-	ctx = context.WithValue(ctx, ctxkey.Sending{}, nil)
+	c.attempts = attempts{began: time.Now(), Call: intercept.Call{Request: c, Name: c.operation, Read: isRead(c.operation), Policy: *c.policy}}
+	if enclosing := outcome.EnclosingOf(ctx); enclosing.Exists() { // and not a call for another's credentials
+		c.Enclosing = enclosing
+	}
+	intercept.SetWindows(&c.Policy, c.Read, isDelete(c.operation))
+	c.Policy.Windows.Never(classify.Transient)
+	c.Call.Throttles[0] = c.Policy.Throttle.NewCall(c.Policy.OwnRules)
 
-	out, metadata, err := next.HandleFinalize(ctx, in)
+	if body := bodyOf(c.input, c.Enclosing); body != nil && !c.Enclosing.Use(body) {
+		return middleware.FinalizeOutput{}, middleware.Metadata{}, outcome.New(outcome.NotSent, errBodyUsed).ToError()
+	}
+
+	// The SDK's own calls inside this one, such as for credentials, are not the change.
+	out, metadata, err := next.HandleFinalize(outcome.Intercepted(ctx), in)
 	if final, ok := out.Result.(finalError); ok {
 		out, err = middleware.FinalizeOutput{}, final.err
 	}
-	if err != nil && c.once && !c.sent {
-		err = outcome.New(outcome.NotSent, err).ToError() // even after a 500 from the source of the credentials
+	if request, ok := in.Request.(*smithyhttp.Request); ok && request.IsStreamSeekable() && (err != nil || c.Enclosing.Exists()) {
+		_ = request.RewindStream() // for a caller who sends the same input again. If it fails, so does that
 	}
-	if c.once && c.sent {
-		effect := outcome.Made
-		if err != nil {
-			effect = outcome.Caller{}.Of(ctx, err).Effect
-		}
-		outcome.ReportRequest(ctx, effect)
-	}
-	return out, metadata, err
+	c.noteRead(err)
+	return out, metadata, c.withEffect(err)
 }
 
-// attempt runs around each attempt, and decides whether the SDK may see its error.
+// withEffect makes err tell what all the attempts came to, where a callback's result will be judged by it.
+func (c *call) withEffect(err error) error {
+	switch {
+	case err == nil || c.Read || !c.Enclosing.Exists():
+		return err
+	case c.unknown:
+		return outcome.New(outcome.Unknown, err).ToError()
+	case !c.sent: // even after a 500 from the source of the credentials
+		return outcome.New(outcome.NotSent, err).ToError()
+	}
+	return err
+}
+
+// attempt runs around each of the SDK's attempts. It has the engine send the request, and decides whether the Retryer may see the error.
 func (c *call) attempt(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
-	untouched := middleware.FinalizeInput{Request: smithyhttp.RequestCloner(in.Request)}
-	out, metadata, err := next.HandleFinalize(ctx, in)
-	if errors.Is(err, errWaited) { // the credentials may have expired meanwhile, so the SDK gets them again
-		out, metadata, err = next.HandleFinalize(ctx, untouched)
+	request, ok := in.Request.(*smithyhttp.Request)
+	if !ok {
+		return next.HandleFinalize(ctx, in)
 	}
-	if err != nil && (c.once && c.sent || ratelimit.Expired(err)) {
-		return middleware.FinalizeOutput{Result: finalError{err}}, metadata, nil
+	c.caller, c.request, c.next, c.left = ctx, request, next, false
+	end := c.engine.Do(ctx, &c.Call)
+	c.gaveUp = c.gaveUp || end.GaveUp
+	if end.Err == nil {
+		return c.out, c.metadata, nil
 	}
-	return out, metadata, err
+
+	err := c.errorOf(ctx, end)
+	if end.OutOfTime || !c.retryerMaySee(end.Result) {
+		return middleware.FinalizeOutput{Result: finalError{err}}, c.metadata, nil
+	}
+	return c.out, c.metadata, err
 }
 
-// send waits for a turn, and passes the request on to be signed and sent.
-func (c *call) send(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (out middleware.FinalizeOutput, metadata middleware.Metadata, err error) {
-	if request, ok := in.Request.(*smithyhttp.Request); ok && c.place == nil {
-		c.place = ratelimit.Of(c.throttles.For(request.URL.Host + "/" + c.operation)).NewCall(nil)
-	}
-	if c.turn == nil {
-		if c.turn, err = c.place.Wait(ctx); err != nil {
-			return out, metadata, c.afterEarlierAttempts(err)
+// errorOf is the SDK's own last error, wherever that says all there is to say.
+func (c *call) errorOf(ctx context.Context, end intercept.End) error {
+	switch {
+	case c.lastErr == nil:
+		return end.Err
+	case end.Attempts == 0 && end.OutOfTime: // an earlier attempt of the SDK's was the last that was sent
+		effect := outcome.Refused
+		if c.unknown {
+			effect = outcome.Unknown
 		}
-		if c.turn.Waited() {
-			return out, metadata, errWaited
-		}
+		r := outcome.New(effect, end.Err)
+		return classify.Mark(fmt.Errorf("%w; the attempt before failed: %w", end.Err, c.lastErr), r.Verdict())
+	case !errors.Is(end.Err, c.lastErr):
+		return end.Err
 	}
-
-	c.sent = true
-	out, metadata, err = next.HandleFinalize(c.turn.Start(ctx), in)
-	c.turn.Report(err)
-	c.turn, c.lastErr, c.ambiguous = nil, err, c.ambiguous || classify.Of(err).Ambiguous
-	return out, metadata, err
+	return outcome.WithContextError(ctx, c.lastErr)
 }
 
-// afterEarlierAttempts adds what the attempts so far came to, to the error of a wait that ran out of time.
-func (c *call) afterEarlierAttempts(expired error) error {
-	if c.lastErr == nil {
-		return expired
+// isSafeToRepeat reports whether sending the request twice does no harm.
+func (c *call) isSafeToRepeat() bool { return c.Read || c.hasToken }
+
+// retryerMaySee reports whether it is safe, and of use, for the SDK to send the request again after it ended as r.
+func (c *call) retryerMaySee(r outcome.Result) bool {
+	switch {
+	case c.isSafeToRepeat() || !c.Enclosing.SendsOnce() || r.Effect == outcome.NotSent:
+		return true
+	case r.Effect == outcome.Unknown:
+		return false
 	}
-	result := outcome.New(outcome.Refused, expired)
-	result.Err = fmt.Errorf("%w; the attempt before failed: %w", expired, c.lastErr)
-	if c.ambiguous {
-		result.Effect = outcome.Unknown
-	}
-	return classify.Mark(result.Err, result.Verdict())
+	// Only the SDK can renew a credential, or correct for the clock.
+	return !c.Enclosing.WillRetry(false) || r.Judged.Kind == classify.Denied || classify.HasCode(r.Err, credentialCodes...)
 }
+
+// credentialCodes are those for an expired credential or a wrong clock that classify may not call Denied.
+var credentialCodes = []string{"ExpiredToken", "ExpiredTokenException", "RequestExpired", "RequestTimeTooSkewed", "RequestInTheFuture", "InvalidSignatureException"}

@@ -10,7 +10,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
 
 	"github.com/cloudmut/cloudmut/azure/armhttp"
-	"github.com/cloudmut/cloudmut/azure/internal/transport"
+	"github.com/cloudmut/cloudmut/azure/internal/arm"
+	"github.com/cloudmut/cloudmut/internal/intercepthttp"
 )
 
 // Policy gives an azcore client the locking, polling and retries of t. Add it to
@@ -25,8 +26,8 @@ import (
 // that. Still call PollUntilDone, which reports the result or the failure.
 // Its error is azcore's own: to know whether the change was made, use [Run].
 //
-// azcore's own retries are off for a POST that is not passed through, and stay as
-// the user set them for the rest.
+// azcore's own retries are off for a POST that changes something, and for any change inside
+// a Run that is not Idempotent. For the rest they stay as the user set them.
 func Policy(t *armhttp.Transport) policy.Policy {
 	if t == nil {
 		t = new(armhttp.Transport)
@@ -37,39 +38,52 @@ func Policy(t *armhttp.Transport) policy.Policy {
 type transportPolicy struct{ t *armhttp.Transport }
 
 func (p transportPolicy) Do(req *policy.Request) (*http.Response, error) {
-	raw := *req.Raw()
-	if req.Body() != nil {
-		raw.Body = streaming.NopCloser(req.Body()) // each submission reads it again
-	}
-	passed := false
-	defer func() {
-		if !passed { // otherwise the pipeline has closed it
-			_ = req.Close()
+	rest := &pipeline{req: req}
+	r := req.Raw().WithContext(arm.WithPipeline(req.Raw().Context(), rest))
+	if body := req.Body(); body != nil {
+		defer body.Close()
+		r.Body, r.GetBody = streaming.NopCloser(body), func() (io.ReadCloser, error) {
+			_, err := body.Seek(0, io.SeekStart)
+			return streaming.NopCloser(body), err
 		}
-	}()
-	return transport.Config{
-		Pass: func(r *http.Request) (*http.Response, error) {
-			passed = true
-			return req.Clone(r.Context()).Next()
-		},
-		Send:    func(r *http.Request) (*http.Response, error) { return sendThrough(req, r) },
-		Parents: transport.ParentsOf(p.t),
-		Locks:   p.t.Locks, Keys: p.t.Keys, Retry: p.t.Retry, Throttles: p.t.Throttles,
-	}.RoundTrip(&raw)
+	}
+	resp, err := p.t.RoundTrip(r)
+	if resp != nil && resp.Request == r {
+		resp.Request = req.Raw()
+	}
+	return resp, err
 }
 
-// sendThrough sends r, which is a submission of req or a poll, through the policies that req has left.
-func sendThrough(req *policy.Request, r *http.Request) (*http.Response, error) {
-	var ctx context.Context = headerFilter{r.Context(), r.Method}
-	if r.Method == http.MethodPost {
+// A pipeline implements arm.Pipeline with the policies that req has left.
+type pipeline struct {
+	req  *policy.Request
+	once bool
+}
+
+func (p *pipeline) SendOnce() { p.once = true }
+
+func (p *pipeline) MustNotSleep() bool { return hasOwnRetries(p.req.Raw().Context()) }
+
+// RoundTrip sends r, which is the caller's request or a GET of the Transport's own.
+func (p *pipeline) RoundTrip(r *http.Request) (*http.Response, error) {
+	ctx, caller := arm.WithPipeline(r.Context(), nil), p.req.Raw()
+	isCallers := r.Method == caller.Method
+	if !isCallers || r.Method != http.MethodGet && r.Method != http.MethodHead {
+		ctx = headerFilter{ctx, r.Method}
+	}
+	if p.once && isCallers && !hasOwnRetries(ctx) {
 		ctx = policy.WithRetryOptions(ctx, policy.RetryOptions{MaxRetries: -1})
 	}
-	next := req.Clone(ctx)
-	*next.Raw() = *r.Clone(ctx)
-	if req.Body() != nil {
+	next := p.req.Clone(ctx)
+	if !isCallers {
+		*next.Raw() = *r.WithContext(ctx)
+	} else if r.Header.Get("Accept-Encoding") == "" {
+		next.Raw().Header.Del("Accept-Encoding")
+	}
+	if p.req.Body() != nil {
 		var body io.ReadSeekCloser
-		if r.Method != http.MethodGet {
-			body = streaming.NopCloser(req.Body())
+		if isCallers {
+			body = streaming.NopCloser(p.req.Body())
 		}
 		if err := next.SetBody(body, r.Header.Get("Content-Type")); err != nil {
 			return nil, err
@@ -82,7 +96,7 @@ func sendThrough(req *policy.Request, r *http.Request) (*http.Response, error) {
 	}
 	// azcore adds an error to an acceptance if its body broke off, or the context ended as it came.
 	if !errors.Is(err, ctx.Err()) {
-		resp.Body = io.NopCloser(transport.FailedBody{Err: err})
+		resp.Body = io.NopCloser(intercepthttp.FailedBody{Err: err})
 	}
 	return resp, nil
 }
@@ -97,7 +111,7 @@ type headerFilter struct {
 func (c headerFilter) Value(key any) any {
 	value := c.Context.Value(key)
 	if header, ok := value.(http.Header); ok {
-		return transport.HeaderFor(c.method, header)
+		return intercepthttp.HeaderFor(c.method, header)
 	}
 	return value
 }

@@ -39,12 +39,12 @@ func TestPoliciesOfOneTransportShareWhatItLearns(t *testing.T) {
 			require.NoError(t, result())
 		}
 		assert.Len(t, server.Made(), 3)
-		assert.Equal(t, 4, server.Submissions(), "only the second meets a conflict")
+		assert.Equal(t, 5, server.Submissions(), "the two that are refused then take turns")
 	})
 }
 
 func TestPolicyTurnsOffAzcoresRetriesOnlyForAPOSTThatChanges(t *testing.T) {
-	for request, want := range map[string]int{"POST /stop": 1, "POST /listKeys": 4, "PUT ": 4, "GET ": 4} {
+	for request, want := range map[string]int{"POST /stop": 1, "POST /createQueryKey/checkout-frontend": 1, "POST /checkinManifest": 1, "POST /query": 4, "POST /listKeys": 4, "PUT ": 4, "GET ": 4} {
 		kit.Bubble(t, request, func(t *testing.T) {
 			server := fakearm.Script(unavailable)
 			method, action, _ := strings.Cut(request, " ")

@@ -9,6 +9,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 
 	"github.com/cloudmut/cloudmut/classify"
+	"github.com/cloudmut/cloudmut/internal/intercept"
 	"github.com/cloudmut/cloudmut/internal/tag"
 	"github.com/cloudmut/cloudmut/progress"
 	"github.com/cloudmut/cloudmut/waiter"
@@ -44,12 +45,12 @@ func Poll[T any](ctx context.Context, p *runtime.Poller[T]) Step[T] {
 	s := op.step(ctx)
 	v := classify.Of(s.Err)
 	pollAgain := s.Err == nil || !v.Final && (slices.Contains(pollAgainAfter, v.Kind) || ctx.Err() != nil)
-	if !s.done && pollAgain {
+	if !s.Done && pollAgain {
 		after := cmp.Or(s.NotBefore, v.RetryAfter, defaultPause)
 		progress.Report(ctx, progress.Event{Kind: progress.Polled, State: s.State, Attempt: 1, Next: after, Err: s.Err})
 		return Step[T]{Err: s.Err, After: after}
 	}
-	// A wait ends at once on such a step, with the error that Wait has for it.
-	err := waiter.Until(context.WithoutCancel(ctx), waiter.Options{}, func(context.Context) (bool, error) { return s.done, s.Poll })
+	// This is the last step of Wait's loop, which ends on it at once.
+	err := intercept.Follow(context.WithoutCancel(ctx), waiter.Options{}, 0, func(context.Context) intercept.Poll { return s.Poll })
 	return Step[T]{Done: true, Value: s.result, Err: err}
 }

@@ -7,18 +7,18 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 
-	"github.com/cloudmut/cloudmut/internal/lro"
+	"github.com/cloudmut/cloudmut/azure/internal/arm"
 )
 
 // This file reads what azcore saw and does not tell. The responses belong to one
 // goroutine, so runtime.Payload is safe on them. They may be nil: a custom
 // PollingHandler need not return one.
 
-func parse(resp *http.Response) lro.Answer {
+func parse(resp *http.Response) arm.Answer {
 	if resp == nil {
-		return lro.Answer{}
+		return arm.Answer{}
 	}
-	return lro.Parse(resp, payloadOf(resp))
+	return arm.Parse(resp, payloadOf(resp))
 }
 
 func payloadOf(resp *http.Response) []byte {
@@ -38,9 +38,9 @@ func showsOldState(resp *http.Response) bool {
 	}
 	first := parse(resp)
 	style, _ := first.Operation()
-	pollable := style == lro.AsyncOperation && (resp.Request.Method == http.MethodPut || resp.Request.Method == http.MethodPatch)
+	pollable := style == arm.AsyncOperation && (resp.Request.Method == http.MethodPut || resp.Request.Method == http.MethodPatch)
 	if resp.StatusCode == http.StatusAccepted { // with another status, Location may be only the resource's address
-		pollable = style != lro.Resource
+		pollable = style != arm.Resource
 	}
 	return pollable && first.ResourceProgress().IsEnd()
 }

@@ -1,23 +1,21 @@
 package azure
 
 import (
-	"cmp"
 	"context"
+	"net/http"
 	"slices"
-	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 
 	"github.com/cloudmut/cloudmut"
 	"github.com/cloudmut/cloudmut/azure/armid"
-	"github.com/cloudmut/cloudmut/internal/lro"
+	"github.com/cloudmut/cloudmut/azure/internal/arm"
+	"github.com/cloudmut/cloudmut/internal/intercept"
+	"github.com/cloudmut/cloudmut/internal/outcome"
 	"github.com/cloudmut/cloudmut/internal/tag"
 	"github.com/cloudmut/cloudmut/progress"
 	"github.com/cloudmut/cloudmut/waiter"
 )
-
-// deniedFor is how long the polls of a Run may be Denied, as while a token is renewed.
-const deniedFor = 2 * time.Minute
 
 // Run makes one change to the resource id, and returns the operation's result.
 // It is [cloudmut.Run] of m, with [armid.LockKey] of id among its Keys, begin as
@@ -40,17 +38,17 @@ const deniedFor = 2 * time.Minute
 // fails, the result comes with the error.
 func Run[T any](ctx context.Context, id string, m cloudmut.Mutation, begin func(context.Context) (*runtime.Poller[T], error)) (T, error) {
 	var result T
+	key, err := armid.LockKey(id)
 	switch {
 	case begin == nil:
-		return result, tag.Misuse("azure: begin is nil")
+		err = tag.Misuse("azure: begin is nil")
 	case m.Apply != nil:
-		return result, tag.Misuse("azure: Mutation.Apply must be nil, as begin takes its place")
+		err = tag.Misuse("azure: Mutation.Apply must be nil, as begin takes its place")
 	case m.Await != nil:
-		return result, tag.Misuse("azure: Mutation.Await must be nil, as Wait takes its place")
+		err = tag.Misuse("azure: Mutation.Await must be nil, as Wait takes its place")
 	}
-	key, err := armid.LockKey(id)
 	if err != nil {
-		return result, err
+		return result, outcome.WithEffect(err, outcome.NotSent)
 	}
 	if m.Name == "" && progress.Name(ctx) == "" {
 		m.Name, _ = armid.Canonical(id) // it accepts what LockKey does
@@ -59,18 +57,21 @@ func Run[T any](ctx context.Context, id string, m cloudmut.Mutation, begin func(
 
 	var (
 		poller *runtime.Poller[T]
-		first  lro.Answer
+		first  *http.Response
 	)
 	m.Apply = func(ctx context.Context) (err error) {
 		poller, first, err = submit(ctx, begin)
 		return err
 	}
 	m.Await = func(ctx context.Context) (err error) {
-		style, _ := first.Operation()
-		result, err = wait(ctx,
-			waiter.Options{Delay: first.RetryAfter(), DeniedFor: deniedFor, Rules: m.Retry.Rules},
-			&operation[T]{poller: poller, ownRetries: style == lro.Location},
-			cmp.Or(max(m.Retry.For.Transient, 0), defaultOutage))
+		answer := parse(first)
+		style, _ := answer.Operation()
+		op := &operation[T]{poller: poller, ownRetries: style == arm.Location}
+		if first != nil {
+			op.request = first.Request
+		}
+		options := waiter.Options{Delay: answer.RetryAfter(), DeniedFor: intercept.DeniedFor, Rules: m.Retry.Rules}
+		result, err = wait(ctx, options, op, m.Retry.For.Transient)
 		return err
 	}
 	err = cloudmut.Run(ctx, m)

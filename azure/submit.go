@@ -12,9 +12,9 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 
-	"github.com/cloudmut/cloudmut/azure/internal/outage"
-	"github.com/cloudmut/cloudmut/azure/internal/redact"
-	"github.com/cloudmut/cloudmut/internal/lro"
+	"github.com/cloudmut/cloudmut/azure/internal/arm"
+	"github.com/cloudmut/cloudmut/internal/intercept"
+	"github.com/cloudmut/cloudmut/internal/intercepthttp"
 	"github.com/cloudmut/cloudmut/internal/outcome"
 	"github.com/cloudmut/cloudmut/internal/retry"
 	"github.com/cloudmut/cloudmut/internal/tag"
@@ -27,21 +27,21 @@ import (
 // Take the resume token once, now. If the poller is already done there is none,
 // and the pause is 0: call [Poll] at once.
 //
-// An error that is Ambiguous to package classify means that the change may have
-// been made. It also matches retryable.ErrAmbiguous.
+// cloudmut.OutcomeOf tells from an error whether the change may have been made.
+// If so, it also matches retryable.ErrAmbiguous.
 func Submit[T any](ctx context.Context, begin func(context.Context) (*runtime.Poller[T], error)) (*runtime.Poller[T], time.Duration, error) {
 	if begin == nil {
-		return nil, 0, tag.Misuse("azure: begin is nil")
+		return nil, 0, outcome.WithEffect(tag.Misuse("azure: begin is nil"), outcome.NotSent)
 	}
 	if result := outcome.ContextEnded(ctx); result.Err != nil {
-		return nil, 0, result.ToError()
+		return nil, 0, outcome.WithEffect(result.ToError(), outcome.NotSent)
 	}
 	var (
 		poller *runtime.Poller[T]
-		first  lro.Answer
+		first  *http.Response
 	)
 	report := outcome.Begin(ctx)
-	result := outcome.Caller{}.Send(ctx, func(ctx context.Context) (err error) {
+	result := outcome.Caller{}.Submit(ctx, func(ctx context.Context) (err error) {
 		poller, first, err = submit(ctx, begin)
 		return err
 	})
@@ -53,37 +53,38 @@ func Submit[T any](ctx context.Context, begin func(context.Context) (*runtime.Po
 	}
 	report(result)
 	if result.Err != nil || poller.Done() {
-		return poller, 0, result.ToError()
+		return poller, 0, outcome.WithEffect(result.ToError(), result.Effect)
 	}
-	return poller, cmp.Or(first.RetryAfter(), defaultPause), nil
+	return poller, cmp.Or(parse(first).RetryAfter(), defaultPause), nil
 }
 
 // submit calls begin with azcore's retries off. It also returns the first answer, which the poller does not show.
-func submit[T any](ctx context.Context, begin func(context.Context) (*runtime.Poller[T], error)) (*runtime.Poller[T], lro.Answer, error) {
+func submit[T any](ctx context.Context, begin func(context.Context) (*runtime.Poller[T], error)) (*runtime.Poller[T], *http.Response, error) {
 	var answer atomic.Pointer[http.Response] // begin may send other requests first, from any goroutine
 	poller, err := begin(withoutRetries(ctx, func(resp *http.Response) {
 		if showsOldState(resp) {
-			lro.SetUpdating(resp, payloadOf(resp)) // the result never comes from this answer, but from a later one
+			// The result never comes from this answer, but from a later one.
+			(&intercepthttp.Answer{Response: resp}).SetBody(arm.Updating(payloadOf(resp)))
 		}
 		answer.Store(resp)
 	}))
 	switch {
 	case err == nil && poller == nil:
-		return nil, lro.Answer{}, outage.EndUnknown(errors.New("azure: begin returned neither a poller nor an error"))
+		return nil, nil, intercept.EndUnknown(errors.New("azure: begin returned neither a poller nor an error"))
 	case err == nil:
-		return poller, parse(answer.Load()), nil
+		return poller, answer.Load(), nil
 	}
-	err = redact.Queries(err)
+	err = intercepthttp.Redact(err)
 	if isAcceptance(answer.Load()) { // the service said yes, in a way that azcore could not use
 		err = outcome.New(outcome.Unknown, err).ToError()
 	}
-	return nil, lro.Answer{}, err
+	return nil, nil, err
 }
 
 // withoutRetries returns a context that replaces the client's retry options. It
 // gives see each response, or nil for a request that had none, before a poller does.
 func withoutRetries(ctx context.Context, see func(*http.Response)) context.Context {
-	return policy.WithRetryOptions(ctx, policy.RetryOptions{
+	return policy.WithRetryOptions(context.WithValue(ctx, ownRetriesKey{}, true), policy.RetryOptions{
 		MaxRetries: -1,
 		ShouldRetry: func(resp *http.Response, _ error) bool { // the one such hook that azcore gives a context
 			see(resp)
@@ -91,3 +92,8 @@ func withoutRetries(ctx context.Context, see func(*http.Response)) context.Conte
 		},
 	})
 }
+
+type ownRetriesKey struct{}
+
+// hasOwnRetries reports whether ctx comes from withoutRetries, whose options a [Policy] must not replace.
+func hasOwnRetries(ctx context.Context) bool { return ctx.Value(ownRetriesKey{}) != nil }

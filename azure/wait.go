@@ -6,13 +6,10 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 
-	"github.com/cloudmut/cloudmut/azure/internal/outage"
+	"github.com/cloudmut/cloudmut/internal/intercept"
 	"github.com/cloudmut/cloudmut/internal/tag"
 	"github.com/cloudmut/cloudmut/waiter"
 )
-
-// defaultOutage is how long a Location URL may answer 5xx. It is the default of retryable.Windows.Transient.
-const defaultOutage = 5 * time.Minute
 
 // Wait drives p to its end and returns its result, in place of PollUntilDone.
 //
@@ -33,25 +30,18 @@ func Wait[T any](ctx context.Context, o waiter.Options, p *runtime.Poller[T]) (T
 		var none T
 		return none, tag.Misuse("azure: the poller is nil")
 	}
-	return wait(ctx, o, &operation[T]{poller: p, ownRetries: o.DeniedFor > 0}, defaultOutage)
+	return wait(ctx, o, &operation[T]{poller: p, ownRetries: o.DeniedFor > 0}, 0)
 }
 
 // wait is Wait, where a Location URL may answer 5xx for outageLimit.
 func wait[T any](ctx context.Context, o waiter.Options, op *operation[T], outageLimit time.Duration) (T, error) {
-	o.CalmFor, o.StableFor, o.Confirmations = 0, 0, 0
 	if op.poller.Done() {
 		o.Delay = 0
 	}
 	var last step[T]
-	failures := outage.Outage{Limit: outageLimit}
-	err := waiter.Until(ctx, o, func(ctx context.Context) (bool, error) {
-		switch last = op.step(ctx); {
-		case last.mayBeFailure:
-			last.Err = failures.Extend(ctx, last.Err)
-		case last.Err == nil:
-			failures.End()
-		}
-		return last.done, last.Poll
+	err := intercept.Follow(ctx, o, outageLimit, func(ctx context.Context) intercept.Poll {
+		last = op.step(ctx)
+		return last.Poll
 	})
 	return last.result, err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/clock"
 	"github.com/cloudmut/cloudmut/internal/outcome"
 	"github.com/cloudmut/cloudmut/internal/tag"
@@ -24,10 +25,18 @@ func (r *round[Req, Res]) apply(ctx context.Context, part []*call[Req, Res]) ([]
 	ctx, cancel := clock.WithTimeout(ctx, r.timeout(part))
 	defer cancel()
 	var answers []Result[Res]
-	result := outcome.Caller{Rules: r.Rules}.Change(ctx, func(ctx context.Context) (err error) {
+	result, sawUnknown := outcome.Caller{Rules: r.Rules, Bodies: &r.bodies}.Batch(ctx, func(ctx context.Context) (err error) {
 		answers, err = r.Apply(ctx, r.key, reqs)
 		return err
 	})
+
+	// A request may have been made, and no Result says so: an SDK has repeated it, and kept only the last error.
+	if sawUnknown && !slices.ContainsFunc(answers, func(a Result[Res]) bool { return classify.Of(a.Err).Ambiguous }) {
+		answers = slices.Clone(answers)
+		for i, a := range answers {
+			answers[i].Err = outcome.New(outcome.Unknown, a.Err).ToError()
+		}
+	}
 
 	complete := len(answers) == len(part)
 	switch {

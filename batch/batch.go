@@ -15,7 +15,7 @@ import (
 
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/clock"
-	"github.com/cloudmut/cloudmut/internal/ctxkey"
+	"github.com/cloudmut/cloudmut/internal/hold"
 	"github.com/cloudmut/cloudmut/internal/outcome"
 	"github.com/cloudmut/cloudmut/internal/slim"
 	"github.com/cloudmut/cloudmut/internal/tag"
@@ -68,13 +68,14 @@ type Batcher[Req, Res any] struct {
 func (b *Batcher[Req, Res]) Do(ctx context.Context, key string, req Req) (Res, error) {
 	if err := b.validate(key); err != nil {
 		var zero Res
-		return zero, err
+		return zero, outcome.WithEffect(err, outcome.NotSent)
 	}
 	report := outcome.Begin(ctx)
 	value, result := b.queueAndWait(ctx, key, req)
 	report(result)
 	if result.Err != nil {
-		return value, outcome.WithContextError(ctx, result.ToError()) // Apply's deadline may have been this caller's
+		err := outcome.WithContextError(ctx, result.ToError()) // Apply's deadline may have been this caller's
+		return value, outcome.WithEffect(err, result.Effect)
 	}
 	return value, nil
 }
@@ -116,18 +117,8 @@ func (b *Batcher[Req, Res]) validate(key string) error {
 
 // admit returns why ctx must not wait for key, if there is a reason.
 func (b *Batcher[Req, Res]) admit(ctx context.Context, key string) error {
-	type owner interface {
-		Holds(*keyedmutex.Mutex, string) bool
-	}
-	if o, ok := ctx.Value(ctxkey.Owner{}).(owner); ok && clock.Err(ctx) == nil && o.Holds(b.locks(), key) {
+	if clock.Err(ctx) == nil && hold.Holds(ctx, b.Locks, key) {
 		return fmt.Errorf("%w: the batch needs a key that its caller holds", keyedmutex.ErrDeadlock)
 	}
 	return clock.Err(ctx)
-}
-
-func (b *Batcher[Req, Res]) locks() *keyedmutex.Mutex {
-	if b.Locks != nil {
-		return b.Locks
-	}
-	return keyedmutex.Default()
 }

@@ -118,7 +118,7 @@ func TestRefusedBatchIsHalvedUntilEachBadRequestIsAlone(t *testing.T) {
 			wait := p.ask(t.Context(), t, "abCdeF")
 			time.Sleep(2 * time.Second)
 			assert.Equal(t, 279*time.Second, kit.ClosedFor(t, p.Locks, "k"), "one hold, and no cool-down after the last refusal")
-			assert.Equal(t, []error{nil, nil, refusal, nil, nil, refusal}, wait())
+			assertErrors(t, []error{nil, nil, refusal, nil, nil, refusal}, wait())
 			assert.Equal(t, "abCdeF@1 abC@1 a@1 bC@71 b@71 C@141 deF@141 d@141 eF@211 e@211 F@281", p.seen())
 		})
 	}
@@ -191,7 +191,7 @@ func TestResults(t *testing.T) {
 	assert.NoError(t, err)
 	assert.Empty(t, got)
 	_, err = answer(t, results{{Err: kit.ErrExists}})
-	assert.Same(t, kit.ErrExists, err)
+	assert.ErrorIs(t, err, kit.ErrExists)
 	_, err = answer(t, results{{Err: kit.ErrUnknown}})
 	assert.ErrorIs(t, err, kit.ErrUnknown)
 	kit.AssertVerdict(t, classify.Verdict{Ambiguous: true}, err)
@@ -212,7 +212,7 @@ func TestBatchThatStoppedPartWayIsNotSentAgain(t *testing.T) {
 		}
 		errs := p.ask(t.Context(), t, "ab")()
 		kit.AssertVerdict(t, classify.Verdict{Ambiguous: true}, errs[0])
-		assert.Same(t, kit.ErrExists, errs[1])
+		assert.ErrorIs(t, errs[1], kit.ErrExists)
 		assert.Equal(t, 1, applies)
 	})
 }
@@ -238,7 +238,7 @@ func TestCallerThatLeaves(t *testing.T) {
 		p.Linger = time.Second
 		stay, leave := p.ask(t.Context(), t, "abC"), p.ask(kit.CancelAfter(t, 5*time.Second, cause), t, "d")
 		leaves(t, leave()[0], false)
-		assert.Equal(t, []error{nil, nil, kit.ErrInvalid}, stay())
+		assertErrors(t, []error{nil, nil, kit.ErrInvalid}, stay())
 		assert.Equal(t, "abCd@1 ab@1 C@11", p.seen())
 	})
 	kit.Bubble(t, "last ends the wait for the key", func(t *testing.T) {
@@ -356,7 +356,7 @@ func TestSkipDelaysSkipsLingerAndCooldown(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := newParent()
 		p.Linger, p.Cooldown = time.Minute, time.Minute
-		assert.Equal(t, []error{nil, nil, nil, kit.ErrInvalid}, p.ask(cloudmut.SkipDelays(t.Context()), t, "abcD")())
+		assertErrors(t, []error{nil, nil, nil, kit.ErrInvalid}, p.ask(cloudmut.SkipDelays(t.Context()), t, "abcD")())
 		assert.Equal(t, "a@0 bcD@10 b@10 cD@20 c@20 D@30", p.seen())
 	})
 }
@@ -387,5 +387,14 @@ func TestABadOptionNamesItsField(t *testing.T) {
 		_, err := c.b.Do(t.Context(), c.key, "a")
 		assert.ErrorContains(t, err, field)
 		kit.AssertVerdict(t, classify.Verdict{Kind: classify.Invalid}, err)
+	}
+}
+
+func assertErrors(t *testing.T, want, got []error) {
+	t.Helper()
+	require.Len(t, got, len(want))
+	for i := range want {
+		assert.ErrorIs(t, got[i], want[i])
+		assert.Equal(t, classify.Of(want[i]), classify.Of(got[i]))
 	}
 }

@@ -21,6 +21,7 @@ type round[Req, Res any] struct {
 	cancel context.CancelFunc
 	opened time.Time // when its first call arrived
 
+	bodies   outcome.Bodies
 	calls    []*call[Req, Res]
 	toNotify []*call[Req, Res] // they have their results, and are woken once the key is free or the round goes on
 }
@@ -35,7 +36,7 @@ func (r *round[Req, Res]) run() {
 
 func (r *round[Req, Res]) lockAndSend() {
 	r.linger()
-	key, err := hold.Acquire(r.ctx, r.locks(), keyedmutex.Request{Keys: []string{r.key}, Cooldown: r.Cooldown})
+	key, err := hold.Acquire(r.ctx, r.Locks, keyedmutex.Request{Keys: []string{r.key}, Cooldown: r.Cooldown})
 	if err != nil {
 		r.take(0)
 		r.fail(r.calls, outcome.New(outcome.NotSent, err))

@@ -22,18 +22,19 @@ type Error struct {
 	Elapsed  time.Duration
 	Err      error // of the last attempt that the context did not cut short
 
-	summary //nolint:unused // Package retry reaches it. It is empty in an Error that was made outside the library.
+	summary *retry.Summary // nil in an Error that was made outside the library
 }
 
-// summary is embedded so that cloudmut.Run can fill it in. It adds nothing exported.
-type summary = retry.SummaryHolder //nolint:unused // See Error.
+func gaveUp(s retry.Summary) error {
+	return &Error{Attempts: s.Attempts, Elapsed: s.Elapsed, Err: s.Result.Err, summary: &s}
+}
 
 // reasons is why the loop gave up, besides Err.
 func (e *Error) reasons() []error {
-	if s := retry.SummaryOf(e); s != nil {
-		return s.Reasons
+	if e.summary == nil {
+		return nil
 	}
-	return nil
+	return e.summary.Reasons
 }
 
 func (e *Error) Error() string {
@@ -57,8 +58,8 @@ func (e *Error) Unwrap() []error { return outcome.UnwrapList(e.Err, e.reasons())
 
 // Verdict is that of Err, but Final, and Ambiguous if any attempt was.
 func (e *Error) Verdict() classify.Verdict {
-	if s := retry.SummaryOf(e); s != nil {
-		return s.Result.Verdict()
+	if e.summary != nil {
+		return e.summary.Result.Verdict()
 	}
 	v := classify.Of(e.Err)
 	v.Final = true
@@ -68,7 +69,7 @@ func (e *Error) Verdict() classify.Verdict {
 // errorOf is the error that a loop ends with, or nil.
 func errorOf(s retry.Summary) error {
 	if s.GaveUp {
-		return retry.SetSummary(&Error{Attempts: s.Attempts, Elapsed: s.Elapsed, Err: s.Result.Err}, s)
+		return gaveUp(s)
 	}
 	return s.WithReasons().ToError()
 }

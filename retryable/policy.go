@@ -4,7 +4,11 @@ import (
 	"time"
 
 	"github.com/cloudmut/cloudmut/classify"
+	"github.com/cloudmut/cloudmut/internal/clock"
+	"github.com/cloudmut/cloudmut/internal/outcome"
+	"github.com/cloudmut/cloudmut/internal/ratelimit"
 	"github.com/cloudmut/cloudmut/internal/retry"
+	"github.com/cloudmut/cloudmut/internal/tag"
 	"github.com/cloudmut/cloudmut/throttle"
 )
 
@@ -33,7 +37,8 @@ type Policy struct {
 }
 
 // Windows says how long each kind is retried, from the first error of that kind. Kinds
-// that are not listed are never retried.
+// that are not listed are never retried. If the service asks for a longer pause than a
+// default window has left, that window starts again after the pause, once.
 type Windows struct {
 	Busy, Throttled time.Duration // 0: until Timeout
 	Transient       time.Duration // 0: 5 min
@@ -73,4 +78,41 @@ func (p Policy) Next(err error, attempt int) (time.Duration, bool) {
 	return policy.Next(err, attempt)
 }
 
-func (p Policy) checked() (retry.Policy, error) { return retry.Options[Windows](p).Policy() }
+func init() {
+	retry.PolicyOf = func(p retry.Public) (retry.Policy, error) { return p.(Policy).checked() }
+}
+
+// checked returns p with its defaults, or an error that names the first invalid field.
+func (p Policy) checked() (retry.Policy, error) {
+	delays, ordered := retry.NewDelays(p.MinDelay, p.MaxDelay)
+	switch {
+	case p.Timeout < 0:
+		return retry.Policy{}, tag.Misuse("retryable: Policy.Timeout is negative")
+	case p.AttemptTimeout < 0:
+		return retry.Policy{}, tag.Misuse("retryable: Policy.AttemptTimeout is negative")
+	case p.MaxAttempts < 0:
+		return retry.Policy{}, tag.Misuse("retryable: Policy.MaxAttempts is negative")
+	case !ordered:
+		return retry.Policy{}, tag.Misuse("retryable: Policy.MinDelay (%v) is more than MaxDelay (%v)", p.MinDelay, p.MaxDelay)
+	}
+	throttle := ratelimit.Of(p.Throttle)
+	return retry.Policy{
+		Caller:      outcome.Caller{Rules: throttle.Rules(p.Rules), Timeout: p.AttemptTimeout},
+		OwnRules:    p.Rules,
+		Throttle:    throttle,
+		Timeout:     p.Timeout,
+		MaxAttempts: p.MaxAttempts,
+		Delays:      delays,
+		Windows: retry.Windows{
+			classify.Busy:        retry.NewWindow(p.For.Busy, retry.Forever),
+			classify.Throttled:   retry.NewWindow(p.For.Throttled, retry.Forever),
+			classify.Transient:   retry.NewWindow(p.For.Transient, 5*time.Minute),
+			classify.Propagating: retry.NewWindow(p.For.Propagating, 2*time.Minute),
+			classify.Outdated:    retry.NewWindow(p.For.Outdated, 0),
+			classify.NotFound:    retry.NewWindow(p.For.NotFound, 0),
+		},
+		VerifyFor:   clock.Or(p.VerifyFor, 30*time.Second),
+		VerifyFirst: p.VerifyFirst,
+		GaveUp:      gaveUp,
+	}, nil
+}

@@ -14,6 +14,7 @@ import (
 	"context"
 
 	"github.com/cloudmut/cloudmut/classify"
+	"github.com/cloudmut/cloudmut/internal/clock"
 	"github.com/cloudmut/cloudmut/internal/outcome"
 	"github.com/cloudmut/cloudmut/internal/retry"
 	"github.com/cloudmut/cloudmut/internal/tag"
@@ -67,6 +68,9 @@ func returnsUnchanged(s retry.Summary) bool {
 }
 
 // DoValue is [Do] for an operation with a result. With an error, that is the zero value.
+//
+// The result may be a stream, such as an *http.Response. It can be read until ctx ends:
+// the Policy's timeouts no longer apply once op has succeeded.
 func DoValue[T any](ctx context.Context, p Policy, op func(context.Context) (T, error)) (T, error) {
 	var value, zero T
 	if op == nil {
@@ -83,7 +87,7 @@ func DoValue[T any](ctx context.Context, p Policy, op func(context.Context) (T, 
 }
 
 // DoVerified is [DoValue] for an operation that must not take effect twice.
-// If its error is neither Ambiguous nor Final, the change was not made.
+// cloudmut.OutcomeOf tells from its error whether the change was made.
 //
 // After an ambiguous failure it calls find, which reports whether the change is
 // there. Found is success. op runs again only if find keeps returning false for
@@ -95,17 +99,21 @@ func DoVerified[T any](ctx context.Context, p Policy, op func(context.Context) (
 	policy, err := p.checked()
 	switch {
 	case op == nil:
-		return zero, errNoOp
-	case err != nil:
-		return zero, err
-	case p.VerifyFirst && find == nil:
-		return zero, tag.Misuse("retryable: Policy.VerifyFirst is set, but find is nil")
+		err = errNoOp
+	case err == nil && p.VerifyFirst && find == nil:
+		err = tag.Misuse("retryable: Policy.VerifyFirst is set, but find is nil")
+	}
+	if err != nil {
+		return zero, outcome.WithEffect(err, outcome.NotSent)
 	}
 
 	var change retry.Change
-	if find != nil {
+	if caller := ctx; find != nil {
 		change.Find = func(ctx context.Context) (found bool, err error) {
-			value, found, err = find(ctx)
+			err = clock.Outlast(caller, ctx, func(ctx context.Context) (err error) {
+				value, found, err = find(ctx)
+				return err
+			})
 			return found, err
 		}
 	}
@@ -117,12 +125,12 @@ func DoVerified[T any](ctx context.Context, p Policy, op func(context.Context) (
 	loop := retry.Start(ctx, policy, change)
 	defer loop.Close()
 	for loop.Next() {
-		loop.Attempt(policy.Caller.Send, send)
+		loop.Attempt(loop.Caller().Send, send)
 	}
 	s := loop.Summary()
 	report(s.Result)
 	if s.Result.Err != nil {
-		return zero, errorOf(s)
+		return zero, outcome.WithEffect(errorOf(s), s.Result.Effect)
 	}
 	return value, nil
 }

@@ -145,7 +145,7 @@ func TestFindIsAskedAgainWhenTheRepeatRunsIntoTheFirstAttempt(t *testing.T) {
 	})
 	kit.Bubble(t, "but not with no doubt before it", func(t *testing.T) {
 		_, err := verified(t.Context(), everySecond, kit.NewScript(kit.ErrBusy, kit.ErrExists), kit.NewScript(nil))
-		assert.Same(t, kit.ErrExists, err)
+		assert.ErrorIs(t, err, kit.ErrExists)
 	})
 }
 

@@ -57,12 +57,12 @@ func (t *Throttle) Do(ctx context.Context, op func(context.Context) error) error
 	if op == nil {
 		return tag.Misuse("throttle: op is nil")
 	}
-	ctx, cancel := clock.WithTimeout(ctx, 0)
+	bounded, cancel := clock.WithTimeout(ctx, 0)
 	defer cancel()
-	if ended := outcome.ContextEnded(ctx); ended.Err != nil {
+	if ended := outcome.ContextEnded(bounded); ended.Err != nil {
 		return ended.ToError()
 	}
-	return t.inside().NewCall(nil).Do(ctx, op)
+	return t.inside().NewCall(nil).Do(bounded, func(step context.Context) error { return clock.Outlast(ctx, step, op) })
 }
 
 // A Set has a Throttle for each key, such as a region and an action. It never

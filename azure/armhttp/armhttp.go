@@ -8,14 +8,15 @@
 // For azcore use azure.Policy, and do not make this the client's Transport: there
 // its polls would get no fresh token, and TryTimeout would bound the whole operation.
 //
-// Each change then blocks until its operation has ended, so code that must not
-// block uses azure.Submit. docs/azure.md has the rules and the bounds.
+// Each change then blocks until its operation has ended, unless NoWait is set. Code that
+// must never block uses azure.Submit. docs/azure.md has the rules and the bounds.
 package armhttp
 
 import (
 	"net/http"
 
-	"github.com/cloudmut/cloudmut/azure/internal/transport"
+	"github.com/cloudmut/cloudmut/azure/internal/arm"
+	"github.com/cloudmut/cloudmut/internal/intercepthttp"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/retryable"
 	"github.com/cloudmut/cloudmut/throttle"
@@ -23,7 +24,7 @@ import (
 
 // A Transport is an http.RoundTripper for Azure Resource Manager.
 //
-// The zero value works. It learns which parents are busy, so share one between
+// The zero value works. It remembers recent reads and refusals, so share one between
 // clients; with Authorize, only between those that have the same credential.
 // Do not copy it, or change its fields, after first use.
 type Transport struct {
@@ -37,16 +38,16 @@ type Transport struct {
 	Authorize func(*http.Request) error
 	// Retry is for what the service refused, or failed, as Busy, Throttled or
 	// Propagating. Its Timeout starts once the key is held, its AttemptTimeout
-	// bounds one request, and its For.Transient bounds polls that fail in a row.
+	// bounds one request, and its For.Transient bounds polls that get a 5xx or no answer.
 	Retry retryable.Policy
 	// Throttles paces all requests to ARM, by host, subscription, and read, write or delete. Nil: none.
 	Throttles *throttle.Set
+	// NoWait returns the acceptance at once for a change that holds no key. Its operation is then
+	// the caller's to poll, and is not sent again if it fails as Busy.
+	NoWait bool
 
-	parents //nolint:unused // transport.ParentsOf reaches it through its method.
+	state intercepthttp.State
 }
-
-// parents is embedded so that azure.Policy can reach it. It adds nothing exported.
-type parents = transport.Parents //nolint:unused // As above.
 
 // RoundTrip sends r. For a PUT, PATCH, DELETE or POST on an ARM resource it takes
 // the parent's key where that is needed, sends, follows the operation to its end,
@@ -54,14 +55,10 @@ type parents = transport.Parents //nolint:unused // As above.
 // last submission, so the SDK polls once more and reports the result in its own way.
 //
 // After a 5xx or a lost answer it sends nothing more. Once a change was accepted,
-// the caller gets that acceptance even if the context ends.
+// the caller gets that acceptance even if the context ends. A write that had to wait is
+// not sent if the resource has changed since it was read: the caller gets a 409.
 func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
-	base := t.Base
-	if base == nil {
-		base = http.DefaultTransport
-	}
-	return transport.Config{
-		Pass: base.RoundTrip, Send: base.RoundTrip, Parents: transport.ParentsOf(t),
-		Locks: t.Locks, Keys: t.Keys, Authorize: t.Authorize, Retry: t.Retry, Throttles: t.Throttles,
-	}.RoundTrip(r)
+	return arm.RoundTrip(&intercepthttp.Transport{
+		State: &t.state, Base: t.Base, Locks: t.Locks, Keys: t.Keys, Authorize: t.Authorize, Retry: t.Retry, Throttles: t.Throttles,
+	}, t.NoWait, r)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -26,7 +27,7 @@ func TestTheKeyIsTakenForListedParents(t *testing.T) {
 	for id, want := range map[string]string{
 		strings.ToUpper(script): cluster,
 		cluster:                 cluster,
-		cluster + "/providers/Microsoft.Authorization/locks/l":       cluster,
+		cluster + "/providers/Microsoft.Authorization/locks/l":       "",
 		providers + "/Microsoft.Network/virtualNetworks/v/subnets/s": providers + "/microsoft.network/virtualnetworks/v",
 		bus:                                    bus,
 		bus + "/queues/q/authorizationRules/r": bus,
@@ -61,11 +62,11 @@ func TestKeysReplacesTheBuiltInChoice(t *testing.T) {
 		for _, e := range events(progress.Acquired) {
 			got = append(got, e.Key)
 		}
-		assert.Equal(t, tt.want, got)
+		assert.Equal(t, slices.Concat(tt.want, tt.want), got, "once for each attempt")
 	}
 }
 
-func TestAnUnlistedParentIsLockedFromBusyUntilItIsIdle(t *testing.T) {
+func TestOnlyAChangeThatWasRefusedTakesAnUnlistedParentsKey(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server := &fakearm.Server{Conflict: fakearm.Refuse}
 		transport := over(server)
@@ -88,7 +89,7 @@ func TestAnUnlistedParentIsLockedFromBusyUntilItIsIdle(t *testing.T) {
 			}
 		}
 		assert.Equal(t, []int{2, 3}, keyed)
-		assert.Equal(t, 5, server.Submissions())
+		assert.Equal(t, 6, server.Submissions())
 	})
 }
 
@@ -108,12 +109,12 @@ type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
-func TestTheKeyIsGivenBackOnlyInThePauseAfterPropagating(t *testing.T) {
+func TestNoKeyIsHeldThroughAPause(t *testing.T) {
 	for name, refusal := range map[string]reply{"busy": busy, "throttled": throttled, "propagating": propagating} {
 		kit.Bubble(t, name, func(t *testing.T) {
 			transport := over(fakearm.Script(refusal, viaAsync, running, succeeded))
 			result := kit.Go(func() response { return put(t.Context(), t, transport, script) })
-			assert.Equal(t, name != "propagating", isHeld(t, transport.Locks, cluster))
+			assert.False(t, isHeld(t, transport.Locks, cluster))
 			time.Sleep(time.Second)
 			assert.True(t, isHeld(t, transport.Locks, cluster), "while the operation runs")
 			assert.Equal(t, 201, result().status)
@@ -173,7 +174,10 @@ func TestWhatIsPassedThrough(t *testing.T) {
 	for _, tt := range []struct{ method, id string }{
 		{"GET", script}, {"HEAD", script}, {"OPTIONS", script},
 		{"POST", cluster + "/listKeys"}, {"POST", cluster + "/CheckNameAvailability"}, {"POST", cluster + "/validate"},
-		{"POST", cluster + "/rollingUpgrades/cancel"}, {"POST", cluster + "/abort"},
+		{"POST", cluster + "/rollingUpgrades/cancel"}, {"POST", cluster + "/abort"}, {"POST", cluster + "/stoppacketcapture"},
+		{"POST", cluster + "/query"}, {"POST", cluster + "/getLearnedRoutes"}, {"POST", cluster + "/fetchKeys"}, {"POST", deployment + "/whatIf"},
+		{"POST", cluster + "/sharedKeys"}, {"POST", cluster + "/publishxml"}, {"POST", cluster + "/learnedRoutes"}, {"POST", cluster + "/effectiveRoutes"},
+		{"POST", cluster + "/principalCheckNameAvailability"}, {"POST", cluster + "/peerings/p/arpTables/primary"},
 		{"POST", "https://login.microsoftonline.com/tenant/oauth2/v2.0/token"},
 		{"PUT", "https://account.blob.core.windows.net/subscriptions/s/resourcegroups/g"},
 		{"PUT", "https://vault.vault.azure.net/secrets/s?api-version=7.4"},
@@ -198,8 +202,8 @@ func TestWhatIsPassedThrough(t *testing.T) {
 
 func TestACallerThatIsInChargeIsPassedThrough(t *testing.T) {
 	for name, around := range map[string]func(context.Context, *keyedmutex.Mutex, func(context.Context)){
-		"a Run's Apply": func(ctx context.Context, _ *keyedmutex.Mutex, call func(context.Context)) {
-			require.NoError(t, cloudmut.Run(ctx, cloudmut.Mutation{Apply: func(ctx context.Context) error { call(ctx); return nil }}))
+		"a Run's Apply": func(ctx context.Context, locks *keyedmutex.Mutex, call func(context.Context)) {
+			require.NoError(t, cloudmut.Run(ctx, cloudmut.Mutation{Locks: locks, Keys: []string{cluster}, Apply: func(ctx context.Context) error { call(ctx); return nil }}))
 		},
 		"the key's holder": func(ctx context.Context, locks *keyedmutex.Mutex, call func(context.Context)) {
 			held, err := locks.Lock(ctx, cluster)
@@ -209,11 +213,11 @@ func TestACallerThatIsInChargeIsPassedThrough(t *testing.T) {
 		},
 	} {
 		kit.Bubble(t, name, func(t *testing.T) {
-			server := fakearm.Script(viaAsync, busy)
+			server := fakearm.Script(busy, viaAsync)
 			transport := over(server)
 			around(t.Context(), transport.Locks, func(ctx context.Context) {
-				assertUnchanged(t, viaAsync, put(ctx, t, transport, script))
 				assertUnchanged(t, busy, put(ctx, t, transport, script))
+				assertUnchanged(t, viaAsync, put(ctx, t, transport, script))
 			})
 			assert.Equal(t, "PUT PUT", server.Traffic())
 		})

@@ -19,13 +19,15 @@ import (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 const (
-	providers = "/subscriptions/s/resourcegroups/g/providers"
-	cluster   = providers + "/microsoft.kusto/clusters/c" // a parent that the table lists
-	widget    = providers + "/microsoft.example/widgets/w"
-	script    = cluster + "/databases/d/scripts/x"
-	part      = widget + "/parts/p"
-	pollURL   = fakearm.Host + "/poll?s=SECRET"
-	content   = `{"password":"SECRET"}`
+	providers     = "/subscriptions/s/resourcegroups/g/providers"
+	cluster       = providers + "/microsoft.kusto/clusters/c" // a parent that the table lists
+	widget        = providers + "/microsoft.example/widgets/w"
+	script        = cluster + "/databases/d/scripts/x"
+	part          = widget + "/parts/p"
+	deployment    = providers + "/microsoft.resources/deployments/d"
+	scriptFailure = `{"code":"VMExtensionProvisioningError","message":"The command failed: curl: (22) 429 Too Many Requests"}`
+	pollURL       = fakearm.Host + "/poll?s=SECRET"
+	content       = `{"password":"SECRET"}`
 )
 
 type reply = fakearm.Reply
@@ -43,6 +45,10 @@ var (
 	missing     = fakearm.Refusal(404, "ResourceNotFound")
 	serverError = fakearm.Refusal(500, "InternalServerError")
 )
+
+func failedWith(cause string) reply {
+	return reply{Status: 200, Body: `{"status":"Failed","error":` + cause + `}`}
+}
 
 func list(replies ...reply) []reply { return replies }
 

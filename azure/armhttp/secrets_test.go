@@ -195,7 +195,7 @@ func TestTheRequestsBodyIsSentWholeAndClosedOnce(t *testing.T) {
 			assert.Equal(t, tt.traffic, server.Traffic())
 			assert.Equal(t, 1, body.closed)
 			assert.Same(t, body, r.Body)
-			assert.Len(t, events(progress.Acquired), 1)
+			assert.Len(t, events(progress.Acquired), max(server.Submissions(), 1))
 			for _, sent := range server.Requests() {
 				assert.True(t, sent.Method == http.MethodGet || sent.Body == text, "the body differs")
 			}
@@ -207,7 +207,7 @@ func TestARequestWhoseBodyBreaksOffIsNotSent(t *testing.T) {
 	ctx, events := kit.Observe(t.Context())
 	server, body := fakearm.Script(made), &countedBody{Reader: iotest.ErrReader(io.ErrUnexpectedEOF)}
 	r := request(ctx, t, "PUT", script)
-	r.Body = body
+	r.Body, r.GetBody = body, nil
 	err := do(over(server), r).err
 	assert.ErrorIs(t, err, io.ErrUnexpectedEOF)
 	assert.False(t, classify.Of(err).Ambiguous)

@@ -1,4 +1,4 @@
-// Package ctxkey holds the context keys that more than one package must know.
+// Package ctxkey lists what the library's packages tell each other through a context.
 package ctxkey
 
 import "context"
@@ -16,24 +16,19 @@ type Owner struct{}
 // is part of a cycle, it is the one that fails with keyedmutex.ErrDeadlock, whoever closes that cycle.
 type GivesWay struct{}
 
-// Record is the key of the record to which inner calls report their effect. See package outcome.
+// Record is the key of the record to which inner calls report their effect. It carries data outward: see package outcome.
 type Record struct{}
-
-// Sending is the key of the mark on a context that sends a change. See outcome.Sending.
-type Sending struct{}
 
 // Token is the key of the attempt's idempotency token.
 type Token struct{}
 
-// Turn is the key of the innermost turn at a Throttle that a context was made for.
+// Turn is the key of what a call shares with those inside it at a Throttle: its turn,
+// and its place in the queue. It carries data outward: see package ratelimit.
 type Turn struct{}
-
-// Place is the key of the place in a Throttle's queue that a retry loop keeps for its next attempt.
-type Place struct{}
 
 // WithoutCaller returns ctx less the values that belong to one caller's own call.
 func WithoutCaller(ctx context.Context) context.Context {
-	for _, key := range []any{Owner{}, Record{}, Sending{}, Token{}, Turn{}, Place{}} {
+	for _, key := range []any{Owner{}, Record{}, Token{}, Turn{}} {
 		ctx = context.WithValue(ctx, key, nil)
 	}
 	return ctx

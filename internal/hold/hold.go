@@ -1,6 +1,6 @@
 // Package hold holds the keys for a change: it takes them, keeps the cool-down
 // between two sends, checks the lease, and leaves the cool-down at the end.
-// cloudmut.Run and package batch share it.
+// cloudmut.Run and packages batch and intercept share it.
 package hold
 
 import (
@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/cloudmut/cloudmut/internal/clock"
+	"github.com/cloudmut/cloudmut/internal/ctxkey"
 	"github.com/cloudmut/cloudmut/internal/outcome"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/progress"
@@ -36,6 +37,14 @@ func Acquire(ctx context.Context, locks *keyedmutex.Mutex, r keyedmutex.Request)
 		h.ctx, h.held = held.Context(), held
 	}
 	return h, nil
+}
+
+// Holds reports whether ctx comes from a hold on key in locks, which may be nil.
+func Holds(ctx context.Context, locks *keyedmutex.Mutex, key string) bool {
+	owner, ok := ctx.Value(ctxkey.Owner{}).(interface {
+		Holds(*keyedmutex.Mutex, string) bool
+	})
+	return ok && owner.Holds(locks, key)
 }
 
 // Context is the context for work under the keys. It ends if the lease is lost.

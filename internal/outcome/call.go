@@ -9,7 +9,6 @@ import (
 
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/clock"
-	"github.com/cloudmut/cloudmut/internal/ctxkey"
 	"github.com/cloudmut/cloudmut/internal/tag"
 )
 
@@ -17,8 +16,12 @@ import (
 type Caller struct {
 	Rules   classify.Rules
 	Timeout time.Duration // for one call. 0: none of its own
+	// Idempotent says that the user has declared the change safe to repeat.
+	Idempotent bool
+	// Bodies is shared by the attempts of one call. See [Enclosing.Use].
+	Bodies *Bodies
 
-	sending bool // set by Send
+	role role
 }
 
 // Read calls op, which changes nothing.
@@ -27,16 +30,29 @@ func (c Caller) Read(ctx context.Context, op func(context.Context) error) Result
 	return Result{Effect: NotSent, Err: end.err, Judged: end.verdict}
 }
 
-// Send calls op, which sends one change that the caller repeats if need be. [Sending] is true inside it.
+// Send calls op, which sends one change that the caller repeats if need be.
 func (c Caller) Send(ctx context.Context, op func(context.Context) error) Result {
-	c.sending = true
-	return c.Change(context.WithValue(ctx, ctxkey.Sending{}, true), op)
+	c.role = retries
+	return c.change(ctx, c.call(ctx, op))
 }
 
-// Change calls op, which may change something. The effect comes from op's
-// error, and from what the library's own calls inside op have reported.
-func (c Caller) Change(ctx context.Context, op func(context.Context) error) Result {
+// Submit is Send for a caller that must not wait for a key or an operation.
+func (c Caller) Submit(ctx context.Context, op func(context.Context) error) Result {
+	c.role = submits
+	return c.change(ctx, c.call(ctx, op))
+}
+
+// Batch calls op, which sends the changes of a batch, and is not repeated after a refusal.
+// It also reports whether an interceptor saw a request whose effect is not known.
+func (c Caller) Batch(ctx context.Context, op func(context.Context) error) (_ Result, sawUnknown bool) {
+	c.role = batches
 	end := c.call(ctx, op)
+	return c.change(ctx, end), slices.ContainsFunc(end.requests, func(r Result) bool { return r.Effect == Unknown })
+}
+
+// change works out the effect of a callback that may have changed something. It comes from
+// the callback's error, and from what the library's own calls inside it have reported.
+func (c Caller) change(ctx context.Context, end callEnd) Result {
 	if end.err == nil {
 		return Result{Effect: Made}
 	}
@@ -50,17 +66,28 @@ func (c Caller) Change(ctx context.Context, op func(context.Context) error) Resu
 	default:
 		r.Effect, r.Unclear = max(r.Effect, inner.Effect), r.Unclear || inner.Unclear && r.Effect < Unknown
 	}
-	return r.afterRequests(end.requests)
+	return r.afterRequests(end.requests, c.Rules)
 }
 
-// Repeat is Change for an op that is safe to repeat, and may well be a read.
+// Repeat calls an op that is safe to repeat, and may well be a read.
 // So an error that nothing recognises is not taken to hide a change.
 func (c Caller) Repeat(ctx context.Context, op func(context.Context) error) Result {
-	r := c.Change(ctx, op)
+	r := c.change(ctx, c.call(ctx, op))
 	if r.Effect == Unknown && r.Unclear {
 		r.Effect = Refused
 	}
 	return r
+}
+
+// Request calls op, which sends one request for an interceptor, and nothing else.
+func (c Caller) Request(ctx context.Context, op func(context.Context) error) Result {
+	if c.Timeout > 0 {
+		return c.change(ctx, c.call(ctx, op))
+	}
+	if err := op(ctx); err != nil {
+		return c.Of(ctx, err)
+	}
+	return Result{Effect: Made}
 }
 
 // Await calls op, which polls an operation that was accepted.
@@ -124,13 +151,14 @@ type callEnd struct {
 	err       error
 	verdict   classify.Verdict
 	inner     Result   // of all the library's own calls inside the callback
-	requests  []Effect // see ReportRequest
+	requests  []Result // see Enclosing.Begin
 	fromInner bool     // err is the error of one of those, and is not Ambiguous, so inner is all that happened
 }
 
 // call calls op within c.Timeout, and judges its error.
 func (c Caller) call(ctx context.Context, op func(context.Context) error) callEnd {
-	limited, inner := withRecord(ctx, c.sending)
+	limited, inner := withRecord(ctx, c)
+	defer inner.close()
 	if c.Timeout > 0 {
 		var cancel context.CancelFunc
 		limited, cancel = clock.WithTimeout(limited, c.Timeout)
@@ -138,7 +166,7 @@ func (c Caller) call(ctx context.Context, op func(context.Context) error) callEn
 	}
 	err := op(limited)
 	if err == nil {
-		return callEnd{}
+		return callEnd{requests: inner.requestsSeen()}
 	}
 	end := callEnd{err: err, verdict: Judge(ctx, c.Rules, err), inner: inner.sum(), requests: inner.requestsSeen()}
 	end.fromInner = !end.verdict.Ambiguous && inner.mayHaveReturned(err)

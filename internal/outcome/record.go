@@ -9,22 +9,24 @@ import (
 	"github.com/cloudmut/cloudmut/internal/ctxkey"
 )
 
-// A record is the one value in a context that carries a result outward.
+// A record carries results outward, through a context.
 //
 // A user's callback may stand between two of our calls, as when a batch's Apply
 // makes a Run for each request. The callback returns one error, which cannot say
 // that the Runs before it succeeded. So each inner call reports its effect to
 // the record of every callback that it runs in.
 type record struct {
-	outer   *record
-	sending bool // the callback is one that [Caller.Send] called
+	outer  *record
+	caller Caller
 
 	mu       sync.Mutex // guards the fields below: a callback may make its calls from several goroutines
-	running  int        // calls that have begun and not reported
+	returned bool
+	running  int // calls that have begun and not reported
 	effect   Effect
 	unclear  bool
 	kinds    []classify.Kind // of their errors
-	requests []Effect        // of the callback's own requests, where a transport or a middleware saw them
+	requests []Result        // the callback's own that have ended, in that order, where an interceptor saw them
+	sending  int             // those that have not
 }
 
 func recordOf(ctx context.Context) *record {
@@ -32,14 +34,21 @@ func recordOf(ctx context.Context) *record {
 	return r
 }
 
-func withRecord(ctx context.Context, sending bool) (context.Context, *record) {
-	r := &record{outer: recordOf(ctx), sending: sending}
+func withRecord(ctx context.Context, c Caller) (context.Context, *record) {
+	r := &record{outer: recordOf(ctx), caller: c}
 	return context.WithValue(ctx, ctxkey.Record{}, r), r
+}
+
+// close notes that the callback has returned. Its context may still be used, and then counts as outside it.
+func (r *record) close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.returned = true
 }
 
 // update calls fn on the record of each callback that ctx comes from.
 func update(ctx context.Context, fn func(*record)) {
-	for r := recordOf(ctx); r != nil; r = r.outer {
+	for r := recordOf(ctx); r != nil && r != intercepted; r = r.outer {
 		r.mu.Lock()
 		fn(r)
 		r.mu.Unlock()
@@ -77,10 +86,11 @@ func (r *record) sum() Result {
 	return Result{Effect: r.effect, Unclear: r.unclear}
 }
 
-func (r *record) requestsSeen() []Effect {
+// requestsSeen counts a request that is still under way as Unknown.
+func (r *record) requestsSeen() []Result {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.Clone(r.requests)
+	return slices.Concat(r.requests, slices.Repeat([]Result{{Effect: Unknown}}, r.sending))
 }
 
 // mayHaveReturned reports whether err looks like the error of an inner call, wrapped or flattened.

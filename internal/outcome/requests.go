@@ -1,54 +1,59 @@
 package outcome
 
 import (
-	"context"
+	"errors"
 	"slices"
 
 	"github.com/cloudmut/cloudmut/classify"
-	"github.com/cloudmut/cloudmut/internal/ctxkey"
 )
 
-// Sending reports whether ctx comes from a Run's Apply, DoVerified's op or
-// azure.Submit. A transport or a middleware must then send a change only once,
-// leave the locking and the retrying to that caller, and call [ReportRequest].
-func Sending(ctx context.Context) bool { return ctx.Value(ctxkey.Sending{}) != nil }
-
-// ReportRequest tells the callback that is [Sending] the effect of one request
-// that was meant to change something. For a success that is Accepted if an ARM operation
-// may follow, and otherwise Made. Callbacks further out learn of it from the outcome of that callback's own call.
-func ReportRequest(ctx context.Context, effect Effect) {
-	for r := recordOf(ctx); r != nil; r = r.outer {
-		if r.sending {
-			r.mu.Lock()
-			r.requests = append(r.requests, effect)
-			r.mu.Unlock()
-			return
-		}
+func furthest(results []Result) Effect {
+	effect := NotSent
+	for _, r := range results {
+		effect = max(effect, r.Effect)
 	}
+	return effect
 }
 
-// afterRequests corrects r, which was worked out from a callback's error, by the
-// requests that the callback was seen to send. Its error may be that of a poll or
-// a read after the change, or of the SDK's retry of a request that got a 500.
-func (r Result) afterRequests(requests []Effect) Result {
+// afterRequests corrects r, which was worked out from a callback's error, by the requests
+// that the callback was seen to send. Its error may be that of a poll or a read after the
+// change, of one among several requests, or of the SDK's retry of one that got a 500.
+func (r Result) afterRequests(requests []Result, rules classify.Rules) Result {
 	if len(requests) == 0 {
 		return r
 	}
 	earlier, last := requests[:len(requests)-1], requests[len(requests)-1]
-	if last == Accepted && r.Effect == Refused && isOperationsCode(r.Judged) {
-		r.Effect, r.Err = Failed, MarkFailed(r.Err)
+	switch {
+	case last.Effect == Failed && r.Effect == Refused && !errors.Is(r.Err, ErrFailed): // the interceptor saw how it ended
+		r.Effect, r.Judged.Kind = Failed, last.Judged.Kind
+		r.Err = MarkFailed(classify.Mark(r.Err, r.Judged))
+	case last.Effect == Accepted && r.Effect == Refused && isOperationsCode(r.Judged):
+		r.Effect, r.Err = Failed, FailedByCode(r.Err, r.Err)
+		r.Judged = rules.Of(r.Err)
 	}
-	isAboutLast := last < Accepted || r.Effect == Failed
-	if !isAboutLast {
-		r = r.WithoutExistence()
+
+	if r.Effect == Failed && last.Effect >= Accepted {
+		requests = earlier // the last one's operation is what failed
 	}
-	furthest := slices.Max(append(slices.Clip(earlier), NotSent))
-	if r.Effect < Unknown && (!isAboutLast || furthest >= Unknown) {
-		r.Effect, r.Unclear, r.Partial = Unknown, false, isAboutLast && furthest >= Accepted
+	isAboutARequest := r.Effect == Failed || slices.ContainsFunc(requests, func(q Result) bool {
+		return q.Effect < Unknown && q.Judged.Kind == r.Judged.Kind
+	})
+	switch effect := furthest(requests); {
+	case effect >= Unknown:
+		if !isAboutARequest {
+			r = r.WithoutExistence()
+		}
+		if r.Effect < Unknown {
+			r.Effect, r.Unclear, r.Partial = Unknown, false, isAboutARequest && effect >= Accepted
+		}
+	case effect == NotSent && r.Effect == Refused && isAboutARequest:
+		r.Effect = NotSent
+	default:
+		r.Effect = max(r.Effect, effect)
 	}
 	return r
 }
 
-// isOperationsCode recognises how azcore and go-autorest report an operation that
+// isOperationsCode recognises how an SDK's poller reports an operation that
 // failed: by its code, with no status, or with that of the poll that showed it.
 func isOperationsCode(v classify.Verdict) bool { return v.Code != "" && v.Status < 300 }

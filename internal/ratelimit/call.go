@@ -73,11 +73,24 @@ func (c *Call) Do(ctx context.Context, op func(context.Context) error) error {
 //
 // If ctx ends in the queue, or has no deadline and an hour passes, the error is
 // Throttled and not Ambiguous, matches the context's, and [Expired] is true of it.
-func (c *Call) Wait(ctx context.Context) (*Turn, error) {
+func (c *Call) Wait(ctx context.Context) (*Turn, error) { return c.WaitFor(ctx, nil) }
+
+// WaitFor is Wait with a limit of its own, which it asks for only if it has to queue.
+func (c *Call) WaitFor(ctx context.Context, limit func() time.Duration) (*Turn, error) {
+	return c.take(ctx, func() (bool, error) { return c.queue.wait(ctx, c.place, limit) })
+}
+
+// Try is Wait for a turn that is free now. If there is none, it returns false.
+func (c *Call) Try(ctx context.Context) (*Turn, bool) {
+	turn, err := c.take(ctx, func() (bool, error) { return false, c.queue.try() })
+	return turn, err == nil
+}
+
+func (c *Call) take(ctx context.Context, fromQueue func() (waited bool, err error)) (*Turn, error) {
 	if c == nil || clock.Skipping(ctx) {
 		return nil, nil
 	}
-	turn := &Turn{call: c, rules: c.rules, saved: savedPlaceOf(ctx)}
+	turn := &Turn{call: c, rules: c.rules, saved: inheritedBy(ctx).saved}
 	c.place = turn.saved.takeOr(c.place)
 	if outer := c.queue.turnOf(ctx); outer != nil {
 		turn.rules = slices.Concat(c.rules, outer.rules)
@@ -87,11 +100,19 @@ func (c *Call) Wait(ctx context.Context) (*Turn, error) {
 		}
 	}
 	var err error
-	if turn.waited, err = c.queue.wait(ctx, c.place); err != nil {
+	if turn.waited, err = fromQueue(); err != nil {
 		turn.saved.save(c.place) // it may be only the attempt's time that ran out
 		return nil, err
 	}
 	return turn, nil
+}
+
+// Outlook tells a call that has waited since then whether other calls got through
+// meanwhile, and how much is left of the longest pause that the service has asked for.
+func (c *Call) Outlook(since time.Time) (served bool, retryAfter time.Duration) {
+	c.queue.mu.Lock()
+	defer c.queue.mu.Unlock()
+	return c.queue.servedAt.After(since), max(time.Until(c.queue.retryAt), 0)
 }
 
 // A Turn allows one request. It may be dropped unused. A nil *Turn does nothing.
@@ -108,7 +129,7 @@ type Turn struct {
 
 // turnOf returns the innermost turn of q that ctx was made for, or nil.
 func (q *Queue) turnOf(ctx context.Context) *Turn {
-	t, _ := ctx.Value(ctxkey.Turn{}).(*Turn)
+	t := inheritedBy(ctx).turn
 	for t != nil && t.call.queue != q {
 		t = t.outer
 	}
@@ -127,8 +148,9 @@ func (t *Turn) Start(ctx context.Context) context.Context {
 		t.request.number = t.call.queue.countRequest()
 	}
 	t.place, t.request.sent = t.call.place, time.Now()
-	t.outer, _ = ctx.Value(ctxkey.Turn{}).(*Turn)
-	return context.WithValue(ctx, ctxkey.Turn{}, t)
+	around := inheritedBy(ctx)
+	t.outer = around.turn
+	return context.WithValue(ctx, ctxkey.Turn{}, inherited{t, around.saved})
 }
 
 // Wrap returns op, between a Start and a Report.

@@ -22,15 +22,21 @@ type place struct {
 // here, and the loop's next call on that queue takes it. A nil *SavedPlace keeps nothing.
 type SavedPlace struct{ last atomic.Pointer[place] }
 
+// inherited is what a call gets from those around it, under ctxkey.Turn.
+type inherited struct {
+	turn  *Turn // the innermost that the context was made for
+	saved *SavedPlace
+}
+
+func inheritedBy(ctx context.Context) inherited {
+	i, _ := ctx.Value(ctxkey.Turn{}).(inherited)
+	return i
+}
+
 // WithSavedPlace returns ctx for the attempts of the loop that owns s.
 // With a nil s, each call under ctx starts at the back of its queue.
 func WithSavedPlace(ctx context.Context, s *SavedPlace) context.Context {
-	return context.WithValue(ctx, ctxkey.Place{}, s)
-}
-
-func savedPlaceOf(ctx context.Context) *SavedPlace {
-	s, _ := ctx.Value(ctxkey.Place{}).(*SavedPlace)
-	return s
+	return context.WithValue(ctx, ctxkey.Turn{}, inherited{inheritedBy(ctx).turn, s})
 }
 
 func (s *SavedPlace) save(p *place) {

@@ -2,6 +2,7 @@ package ratelimit
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -24,16 +25,22 @@ type Queue struct {
 	waiters    waiters
 	timer      *time.Timer // for the next turn; nil when nobody waits
 	lastServed int64       // the highest number of a request that got past the limit
+	servedAt   time.Time   // when one last did
+	retryAt    time.Time   // the end of the pauses that the service has asked for
 }
 
 // wait blocks until p's call is given a turn, and reports whether it had to.
-func (q *Queue) wait(ctx context.Context, p *place) (bool, error) {
+func (q *Queue) wait(ctx context.Context, p *place, limit func() time.Duration) (bool, error) {
 	w := q.join(p)
 	if w == nil {
 		return false, nil
 	}
-	defer q.leave(w)                         // an observer may panic
-	ctx, cancel := clock.WithTimeout(ctx, 0) // an SDK's call may come with no deadline
+	defer q.leave(w)          // an observer may panic
+	var timeout time.Duration // with none, and no deadline, an hour
+	if limit != nil {
+		timeout = max(limit(), 1)
+	}
+	ctx, cancel := clock.WithTimeout(ctx, timeout)
 	defer cancel()
 	tick, stop := clock.Tick(ctx)
 	defer stop()
@@ -54,12 +61,27 @@ func (q *Queue) wait(ctx context.Context, p *place) (bool, error) {
 	return true, &expiredError{waited: time.Since(began), state: q.state(), ended: clock.Err(ctx)}
 }
 
+var errNoTurn = errors.New("no turn is free")
+
+func (q *Queue) try() error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if !q.takeFreeTurn(time.Now()) {
+		return errNoTurn
+	}
+	return nil
+}
+
+func (q *Queue) takeFreeTurn(now time.Time) bool {
+	return q.waiters.len() == 0 && q.pacer.takeWithoutWaiting(now)
+}
+
 // join adds p's call to the queue, or returns nil if it may go at once.
 func (q *Queue) join(p *place) *waiter {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	now := time.Now()
-	if q.waiters.len() == 0 && q.pacer.takeWithoutWaiting(now) {
+	if q.takeFreeTurn(now) {
 		return nil
 	}
 	w := &waiter{number: p.number, rejections: p.rejections, ready: make(chan struct{})}
@@ -119,13 +141,14 @@ func (q *Queue) countRequest() int64 {
 func (q *Queue) served(r request) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.lastServed = max(q.lastServed, r.number)
+	q.lastServed, q.servedAt = max(q.lastServed, r.number), time.Now()
 }
 
 func (q *Queue) rejected(p *place, r request, retryAfter time.Duration) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	p.rejections++
+	q.retryAt = later(q.retryAt, time.Now().Add(retryAfter))
 	// A call that is rejected again, while later requests are served at the present
 	// rate, has met a limit on its own resource. Slowing the others would not help it.
 	ownLimit := p.lastRejected > 0 && q.lastServed > max(p.lastRejected, q.pacer.period.after.number)

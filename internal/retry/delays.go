@@ -1,51 +1,60 @@
 package retry
 
 import (
-	"math/rand" // and not v2, so that the simulation can seed it
 	"time"
+
+	"github.com/cenkalti/backoff/v4"
 
 	"github.com/cloudmut/cloudmut/internal/clock"
 )
 
-// delays is a series of pauses that double from shortest to longest.
-type delays struct{ shortest, longest time.Duration }
+// Delays is a series of pauses that double from shortest to longest.
+type Delays struct{ shortest, longest time.Duration }
 
-// newDelays reads MinDelay and MaxDelay. ordered is false if they are the wrong way round.
-func newDelays(minDelay, maxDelay time.Duration) (d delays, ordered bool) {
-	const limit = forever / 4 // so that neither jitter nor doubling overflows
+// NewDelays reads MinDelay and MaxDelay. ordered is false if they are the wrong way round.
+func NewDelays(minDelay, maxDelay time.Duration) (d Delays, ordered bool) {
+	const limit = Forever / 4 // so that neither jitter nor doubling overflows
 	lo, hi, ordered := clock.Range(minDelay, maxDelay, 500*time.Millisecond, 30*time.Second)
 	if minDelay < 0 && maxDelay == 0 {
 		hi = 0
 	}
-	return delays{min(lo, limit), min(hi, limit)}, ordered
+	return Delays{min(lo, limit), min(hi, limit)}, ordered
 }
 
-// double returns the step that follows step. Zero would never grow, so a short step follows it.
-func (d delays) double(step time.Duration) time.Duration {
-	if step == 0 {
-		return min(100*time.Millisecond, d.longest)
+// doublings is enough for any series to reach its longest pause.
+const doublings = 64
+
+// series returns the pauses, each give or take the share jitter. A first pause of
+// zero would never grow, so the series then starts with the second, and skips is 1.
+func (d Delays) series(jitter float64) (b backoff.ExponentialBackOff, skips int) {
+	b = backoff.ExponentialBackOff{InitialInterval: d.shortest, MaxInterval: d.longest, Multiplier: 2, RandomizationFactor: jitter, Clock: backoff.SystemClock}
+	if d.shortest == 0 {
+		b.InitialInterval, skips = min(100*time.Millisecond, d.longest), 1
 	}
-	return min(2*step, d.longest)
+	b.Reset()
+	return b, skips
 }
 
 // pause returns pause number n, counted from 1: its step, give or take a half, within the bounds.
-func (d delays) pause(n int) time.Duration {
-	step := d.shortest
-	for ; n > 1 && step < d.longest; n-- {
-		step = d.double(step)
+func (d Delays) pause(n int) (pause time.Duration) {
+	b, skips := d.series(0.5)
+	for range min(n-skips, doublings) {
+		pause = b.NextBackOff()
 	}
-	lo, hi := max(step/2, d.shortest), min(step+step/2, d.longest)
-	return lo + time.Duration(rand.Int63n(int64(hi-lo)+1))
+	// Jitter that passes a bound is turned back, so that callers do not gather at the bound.
+	pause = min(max(pause, 2*d.shortest-pause), 2*d.longest-pause)
+	return min(max(pause, d.shortest), d.longest)
 }
 
 // sumBefore returns the sum of the steps before number n.
-func (d delays) sumBefore(n int) time.Duration {
-	var sum time.Duration
-	for step := d.shortest; n > 1 && step < d.longest; n-- {
-		sum, step = sum+step, d.double(step)
+func (d Delays) sumBefore(n int) (sum time.Duration) {
+	b, skips := d.series(0)
+	for n -= 1 + skips; n > 0; n-- {
+		step := b.NextBackOff()
+		if step >= d.longest { // and so are the rest
+			return sum + min(time.Duration(n), (Forever-sum)/max(step, 1))*step
+		}
+		sum += step
 	}
-	if d.longest > 0 && int64(n-1) > int64((forever-sum)/d.longest) {
-		return forever
-	}
-	return sum + time.Duration(n-1)*d.longest
+	return sum
 }

@@ -1,5 +1,5 @@
 // Package retry is the library's retry loop. Package retryable, cloudmut.Run and
-// package armhttp make the attempts, and a [Loop] decides what follows each:
+// package intercept make the attempts, and a [Loop] decides what follows each:
 //
 //	loop := retry.Start(ctx, policy, change)
 //	defer loop.Close()
@@ -27,17 +27,20 @@ type Loop struct {
 	caller context.Context // without the policy's Timeout
 	ctx    context.Context
 	cancel context.CancelFunc
+	budget Budget
 	began  time.Time
+	bodies outcome.Bodies
 	token  token
 	call   *ratelimit.Call      // the change's place at the Throttle; nil with none, and in a loop of reads
 	place  ratelimit.SavedPlace // at a Throttle that is used inside the attempts
 
 	attempts    int
+	pauses      int            // since the last Restart
 	latest      outcome.Result // of the last attempt
 	lastReal    outcome.Result // the same, unless the context cut that attempt short
 	cutShortErr error          // the error of that attempt, if it did
 	effect      outcome.Effect // of all attempts together
-	firstSeen   map[classify.Kind]time.Time
+	windows     map[classify.Kind]*openWindow
 	stop        stopReason
 	findErr     error // why it is undecided, if Find failed
 }
@@ -55,21 +58,44 @@ const (
 
 // Start begins the attempts at a change. The policy's Timeout starts now.
 func Start(ctx context.Context, p Policy, c Change) *Loop {
-	l := start(ctx, p, p.timeout)
-	l.change, l.token, l.call = &c, newToken(), ratelimit.Of(p.throttle).NewCall(p.ownRules)
+	l := start(ctx, p, p.Timeout)
+	l.change, l.token, l.call = &c, newToken(), p.Throttle.NewCall(p.OwnRules)
 	return l
 }
 
 // StartReads begins the attempts at a read or a poll, within a change. They end with ctx.
 func StartReads(ctx context.Context, p Policy) *Loop {
-	p.verifyFirst = false
+	p.VerifyFirst = false
 	return start(ctx, p, 0)
 }
 
+// StartIntercepted begins the attempts at a request that an interceptor has caught. The loop
+// sets no timer and changes no context: its caller keeps each wait within the [Loop.Budget].
+func StartIntercepted(ctx context.Context, p Policy) *Loop {
+	budget := earlyBudget(ctx, p.Timeout)
+	return &Loop{policy: p, change: &sentAgainAsItIs, caller: ctx, ctx: ctx, budget: budget, began: budget.since}
+}
+
+// sentAgainAsItIs leaves it to the interceptor to Stop the loop where a repeat is not safe.
+var sentAgainAsItIs = Change{Idempotent: true}
+
 func start(caller context.Context, p Policy, timeout time.Duration) *Loop {
 	ctx, cancel := clock.WithTimeout(caller, timeout)
-	return &Loop{policy: p, caller: caller, ctx: ctx, cancel: cancel, began: clock.Now(ctx)}
+	return &Loop{policy: p, caller: caller, ctx: ctx, cancel: cancel, budget: Budget{ctx: ctx, timeout: Forever}, began: clock.Now(ctx)}
 }
+
+// Budget returns the loop's time.
+func (l *Loop) Budget() *Budget { return &l.budget }
+
+// Caller returns what makes one attempt at the change.
+func (l *Loop) Caller() outcome.Caller {
+	c := l.policy.Caller
+	c.Idempotent, c.Bodies = l.change.Idempotent, &l.bodies
+	return c
+}
+
+// Stop has no attempt follow the last one that was recorded.
+func (l *Loop) Stop() { l.stop = max(l.stop, notRetried) }
 
 // Close frees the loop's timer.
 func (l *Loop) Close() { l.cancel() }
@@ -82,10 +108,11 @@ func (l *Loop) Context() context.Context {
 // Record notes how an attempt ended.
 func (l *Loop) Record(r outcome.Result) {
 	if l.endedInQueue(r) {
-		l.stopInQueue(r)
+		l.Abandon(r)
 		return
 	}
 	l.attempts++
+	l.pauses++
 	l.latest = r
 	cutShort := r.Err != nil && !l.wasAccepted() && outcome.Interrupted(l.ctx, r.Err, r.Judged)
 	if cutShort && l.lastReal.Err != nil {
@@ -104,9 +131,9 @@ func (l *Loop) Next() bool {
 		return false
 	case l.attempts > 0:
 		pause, l.stop = l.plan()
-	case l.policy.verifyFirst:
+	case l.policy.VerifyFirst:
 		l.latest = outcome.New(outcome.Unknown, errEarlierCaller)
-		l.lastReal, l.effect, pause = l.latest, outcome.Unknown, l.policy.delays.pause(1)
+		l.lastReal, l.effect, pause = l.latest, outcome.Unknown, l.policy.Delays.pause(1)
 	default:
 		l.lastReal = outcome.ContextEnded(l.ctx)
 		return l.lastReal.Err == nil
@@ -119,7 +146,7 @@ func (l *Loop) Next() bool {
 	if l.stop == tryAgain && clock.Err(l.ctx) != nil {
 		l.stop = outOfTime
 	}
-	if l.stop == tryAgain && l.latest.Effect == outcome.Failed && l.change != nil {
+	if l.stop == tryAgain && l.latest.Effect == outcome.Failed && l.token != nil {
 		l.token = newToken() // the service would answer the old token with the old failure
 	}
 	return l.stop == tryAgain
@@ -127,7 +154,7 @@ func (l *Loop) Next() bool {
 
 // plan returns the pause before the next attempt, or why there is none.
 func (l *Loop) plan() (time.Duration, stopReason) {
-	p, r := l.policy, l.latest
+	p, r := &l.policy, l.latest
 	switch {
 	case l.cutShortErr != nil:
 		return 0, outOfTime
@@ -136,30 +163,26 @@ func (l *Loop) plan() (time.Duration, stopReason) {
 	case p.isLastAttempt(l.attempts):
 		return 0, exhausted
 	}
-	window, timeLeft, retryAfter := l.windowLeft(r.Judged.Kind), clock.Left(l.ctx), r.Judged.RetryAfter
+	retryAfter := r.Judged.RetryAfter
+	if retryAfter > l.windowFor(r) {
+		l.Extend(r.Judged.Kind, retryAfter)
+	}
+	window, timeLeft := l.windowFor(r), l.budget.Left()
 	switch {
 	case window <= 0 || retryAfter > window:
 		return 0, exhausted
-	case retryAfter > 0 && retryAfter >= timeLeft:
+	case retryAfter > 0 && retryAfter >= timeLeft, l.budget.early && timeLeft <= 0:
 		return 0, outOfTime
 	}
-	backoff := max(min(p.delays.pause(l.attempts), window), p.delays.shortest)
+	backoff := max(min(p.Delays.pause(l.pauses), window), p.Delays.shortest)
+	if l.budget.early { // the last try is at the budget's end
+		backoff = min(backoff, timeLeft)
+	}
 	return max(backoff, clock.Spread(retryAfter, min(window, timeLeft))), tryAgain
 }
 
 // wasAccepted reports whether the service took the last attempt at a change, which must then not be sent again.
 func (l *Loop) wasAccepted() bool { return l.change != nil && l.latest.Effect >= outcome.Accepted }
-
-// windowLeft is how much longer errors of kind k are retried, counted from the first.
-func (l *Loop) windowLeft(k classify.Kind) time.Duration {
-	if l.firstSeen == nil {
-		l.firstSeen = map[classify.Kind]time.Time{}
-	}
-	if _, ok := l.firstSeen[k]; !ok {
-		l.firstSeen[k] = clock.Now(l.ctx)
-	}
-	return l.policy.Window(k) - max(clock.Since(l.ctx, l.firstSeen[k]), 0)
-}
 
 func (l *Loop) backOff(d time.Duration) {
 	if clock.Err(l.ctx) == nil {

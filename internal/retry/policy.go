@@ -1,7 +1,6 @@
 package retry
 
 import (
-	"cmp"
 	"errors"
 	"math"
 	"time"
@@ -12,121 +11,109 @@ import (
 	"github.com/cloudmut/cloudmut/internal/clock"
 	"github.com/cloudmut/cloudmut/internal/outcome"
 	"github.com/cloudmut/cloudmut/internal/ratelimit"
-	"github.com/cloudmut/cloudmut/internal/tag"
-	"github.com/cloudmut/cloudmut/throttle"
 )
 
-// Options has the fields of retryable.Policy, where they are documented. This
-// package cannot import that one, so callers convert:
-//
-//	retry.Options[retryable.Windows](p).Policy()
-type Options[W ~windows] struct {
-	Timeout            time.Duration
-	AttemptTimeout     time.Duration
-	MaxAttempts        int
-	MinDelay, MaxDelay time.Duration
-	For                W
-	VerifyFor          time.Duration
-	Rules              classify.Rules
-	VerifyFirst        bool
-	Throttle           *throttle.Throttle
-}
+// Forever is the length of a window that only the loop's Timeout ends.
+const Forever = time.Duration(math.MaxInt64)
 
-// windows has the fields of retryable.Windows.
-type windows = struct{ Busy, Throttled, Transient, Propagating, Outdated, NotFound time.Duration }
-
-// A Policy is Options that have been checked.
+// A Policy is what a retryable.Policy comes to, once it is checked and has its defaults.
 type Policy struct {
 	// Caller makes one attempt, with the AttemptTimeout, and the Rules followed by the Throttle's.
-	Caller outcome.Caller
+	Caller   outcome.Caller
+	OwnRules classify.Rules // without the Throttle's
+	Throttle ratelimit.Throttle
 
-	timeout     time.Duration
-	maxAttempts int
-	delays      delays
-	windows     windows
-	verifyFor   time.Duration
-	verifyFirst bool
-	throttle    *throttle.Throttle
-	ownRules    classify.Rules // without the Throttle's
+	Timeout     time.Duration
+	MaxAttempts int
+	Delays      Delays
+	Windows     Windows
+	// WrongState, unless it is 0, shortens the window for a Busy that names no passing state.
+	WrongState  time.Duration
+	VerifyFor   time.Duration
+	VerifyFirst bool
+
+	// GaveUp makes the retryable.Error for a loop that gave up.
+	GaveUp func(Summary) error
 }
 
-// Policy returns o with its defaults, or an error that names the first invalid field.
-func (o Options[W]) Policy() (Policy, error) {
-	d, ordered := newDelays(o.MinDelay, o.MaxDelay)
-	switch {
-	case o.Timeout < 0:
-		return Policy{}, tag.Misuse("retryable: Policy.Timeout is negative")
-	case o.AttemptTimeout < 0:
-		return Policy{}, tag.Misuse("retryable: Policy.AttemptTimeout is negative")
-	case o.MaxAttempts < 0:
-		return Policy{}, tag.Misuse("retryable: Policy.MaxAttempts is negative")
-	case !ordered:
-		return Policy{}, tag.Misuse("retryable: Policy.MinDelay (%v) is more than MaxDelay (%v)", o.MinDelay, o.MaxDelay)
+// Public is a retryable.Policy, whose package imports this one.
+type Public interface{ Validate() error }
+
+// PolicyOf checks a retryable.Policy. Its error names the first invalid field.
+// Package retryable sets it, so that it need not export a way in.
+var PolicyOf func(Public) (Policy, error)
+
+// Windows says, by classify.Kind, how long errors are retried.
+type Windows [classify.Invalid + 1]Window
+
+// A Window is how long errors of one kind are retried, from the first. The zero Window is not at all.
+type Window struct {
+	Length  time.Duration
+	Default bool // the user did not choose it
+}
+
+// NewWindow reads an option for which 0 is byDefault.
+func NewWindow(option, byDefault time.Duration) Window {
+	return Window{clock.Or(option, byDefault), option == 0}
+}
+
+// Of returns the window for k, which may be a kind that a Rule has made up.
+func (w *Windows) Of(k classify.Kind) Window {
+	if int(k) >= len(w) {
+		return Window{}
 	}
-	return Policy{
-		Caller:      outcome.Caller{Rules: ratelimit.Of(o.Throttle).Rules(o.Rules), Timeout: o.AttemptTimeout},
-		timeout:     o.Timeout,
-		maxAttempts: o.MaxAttempts,
-		delays:      d,
-		windows:     windows(o.For),
-		verifyFor:   clock.Or(o.VerifyFor, 30*time.Second),
-		verifyFirst: o.VerifyFirst,
-		throttle:    o.Throttle,
-		ownRules:    o.Rules,
-	}, nil
+	return w[k]
+}
+
+// SetDefault gives k another default.
+func (w *Windows) SetDefault(k classify.Kind, length time.Duration) {
+	if w[k].Default {
+		w[k].Length = length
+	}
+}
+
+// Never has the kinds not retried, whatever the user chose.
+func (w *Windows) Never(kinds ...classify.Kind) {
+	for _, k := range kinds {
+		w[k] = Window{}
+	}
 }
 
 // ForPolls returns p for the polls of an operation that was accepted.
 func (p Policy) ForPolls() Policy {
-	p.windows.Outdated, p.windows.NotFound = 0, 0
+	p.Windows.Never(classify.Outdated, classify.NotFound)
 	// Giving up would leave the operation running, and two faults an hour apart are not an outage.
-	p.windows.Transient = cmp.Or(p.windows.Transient, forever)
+	p.Windows.SetDefault(classify.Transient, Forever)
 	return p
 }
 
-const forever = time.Duration(math.MaxInt64)
-
-// Window is how long errors of kind k are retried. 0: not at all.
-func (p Policy) Window(k classify.Kind) time.Duration {
-	switch w := p.windows; k {
-	case classify.Busy:
-		return clock.Or(w.Busy, forever)
-	case classify.Throttled:
-		return clock.Or(w.Throttled, forever)
-	case classify.Transient:
-		return clock.Or(w.Transient, 5*time.Minute)
-	case classify.Propagating:
-		return clock.Or(w.Propagating, 2*time.Minute)
-	case classify.Outdated:
-		return clock.Or(w.Outdated, 0)
-	case classify.NotFound:
-		return clock.Or(w.NotFound, 0)
-	default:
-		return 0
-	}
-}
-
 // retries reports whether p ever retries err, of which v is the verdict.
-func (p Policy) retries(err error, v classify.Verdict) bool {
+func (p *Policy) retries(err error, v classify.Verdict) bool {
 	var permanent *backoff.PermanentError
-	return p.Window(v.Kind) > 0 && !v.Final && !errors.As(err, &permanent)
+	return p.Windows.Of(v.Kind).Length > 0 && !v.Final && !errors.As(err, &permanent)
 }
 
-func (p Policy) isLastAttempt(attempt int) bool { return p.maxAttempts > 0 && attempt >= p.maxAttempts }
+func (p *Policy) isLastAttempt(attempt int) bool {
+	return p.MaxAttempts > 0 && attempt >= p.MaxAttempts
+}
 
 // Next is retryable.Policy.Next.
-func (p Policy) Next(err error, attempt int) (time.Duration, bool) {
+func (p *Policy) Next(err error, attempt int) (time.Duration, bool) {
 	v := p.Caller.Rules.Of(err)
 	attempt = max(attempt, 1)
 	if !p.retries(err, v) || p.isLastAttempt(attempt) {
 		return 0, false
 	}
-	left := min(p.Window(v.Kind), clock.Or(p.timeout, forever))
-	if left != forever {
-		left -= p.delays.sumBefore(attempt)
+	window := p.Windows.Of(v.Kind)
+	if window.Default && attempt == 1 && v.RetryAfter >= window.Length && v.RetryAfter <= longestStated {
+		window.Length += v.RetryAfter // as in a Loop, which does it once
+	}
+	left := min(window.Length, clock.Or(p.Timeout, Forever))
+	if left != Forever {
+		left -= p.Delays.sumBefore(attempt)
 	}
 	if left <= 0 || v.RetryAfter > left {
 		return 0, false
 	}
-	return max(p.delays.pause(attempt), clock.Spread(v.RetryAfter, left)), true
+	return max(p.Delays.pause(attempt), clock.Spread(v.RetryAfter, left)), true
 }

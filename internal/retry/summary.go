@@ -52,8 +52,12 @@ func (l *Loop) Summary() Summary {
 // contextError returns the end of the context, if that has come or is why the loop stopped.
 func (l *Loop) contextError() error {
 	switch ended := clock.Err(l.ctx); {
-	case ended == nil && l.stop == outOfTime:
+	case ended == nil && l.cutShortErr != nil:
+		return l.cutShortErr
+	case ended == nil && l.stop == outOfTime && l.lastReal.Judged.RetryAfter > 0:
 		return fmt.Errorf("%w: the server asks for a pause of %v", context.DeadlineExceeded, l.lastReal.Judged.RetryAfter)
+	case ended == nil && l.stop == outOfTime:
+		return context.DeadlineExceeded
 	case ended != nil && errors.Is(l.cutShortErr, ended):
 		return l.cutShortErr // it also says what was cut short
 	default:
@@ -76,23 +80,6 @@ func (s Summary) WithReasons() outcome.Result {
 	}
 	return r
 }
-
-// A SummaryHolder is embedded in retryable.Error, so that cloudmut.Run can make
-// one too. It has no exported field or method: use [SetSummary] and [SummaryOf].
-type SummaryHolder struct{ summary *Summary }
-
-func (h *SummaryHolder) holder() *SummaryHolder { return h }
-
-type holdsSummary interface{ holder() *SummaryHolder }
-
-// SetSummary stores s in e, and returns e.
-func SetSummary[E holdsSummary](e E, s Summary) E {
-	e.holder().summary = &s
-	return e
-}
-
-// SummaryOf returns what [SetSummary] stored in e, or nil.
-func SummaryOf(e holdsSummary) *Summary { return e.holder().summary }
 
 type withReason struct{ err, reason error }
 

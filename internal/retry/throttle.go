@@ -16,12 +16,12 @@ func (l *Loop) WaitForTurn() (*ratelimit.Turn, outcome.Result) {
 	return turn, outcome.New(outcome.NotSent, err)
 }
 
-// Attempt waits for a turn, calls op by way of call, which is a method of the
-// policy's Caller, and records the result.
+// Attempt waits for a turn, calls op by way of call, which is a method of a Caller, and records
+// the result. If op succeeds, its context outlasts the loop, so a stream that it has opened can be read.
 func (l *Loop) Attempt(call func(context.Context, func(context.Context) error) outcome.Result, op func(context.Context) error) {
 	turn, result := l.WaitForTurn()
 	if result.Err == nil {
-		result = call(l.Context(), turn.Wrap(op))
+		result = call(l.Context(), turn.Wrap(func(ctx context.Context) error { return clock.Outlast(l.caller, ctx, op) }))
 	}
 	l.Record(result)
 }
@@ -31,8 +31,8 @@ func (l *Loop) endedInQueue(r outcome.Result) bool {
 	return r.Effect == outcome.NotSent && r.Judged.Kind == classify.Throttled && ratelimit.Expired(r.Err) && clock.Err(l.ctx) != nil
 }
 
-// stopInQueue ends the loop with r, which is not an attempt. An earlier attempt's error outranks it.
-func (l *Loop) stopInQueue(r outcome.Result) {
+// Abandon ends the loop with r, the error of a wait that came before an attempt. An earlier attempt's error outranks it.
+func (l *Loop) Abandon(r outcome.Result) {
 	if l.lastReal.Err == nil {
 		l.lastReal, l.stop = r, notRetried
 	} else {

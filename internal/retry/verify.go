@@ -88,11 +88,11 @@ func (l *Loop) findUntilSure(ctx context.Context) (found bool, err error) {
 			firstNo = clock.Now(ctx)
 		}
 		// A slow answer may show the state from when it was asked for, so that time counts.
-		if l.policy.verifyFor == 0 || asked.Sub(firstNo) >= l.policy.verifyFor {
+		if l.policy.VerifyFor == 0 || asked.Sub(firstNo) >= l.policy.VerifyFor {
 			return false, nil
 		}
-		gap := max(l.policy.verifyFor-clock.Since(ctx, firstNo), 0)
-		if pause := l.policy.delays.pause(finds); pause > 0 {
+		gap := max(l.policy.VerifyFor-clock.Since(ctx, firstNo), 0)
+		if pause := l.policy.Delays.pause(finds); pause > 0 {
 			gap = min(gap, pause)
 		}
 		clock.ReportAndSleep(ctx, l.event(progress.Waiting, gap))

@@ -1,11 +1,9 @@
-// Package lro reads ARM's answers about a long-running operation. It is the one
-// place that knows the contract for them, which is v1.0/async-api-reference.md in
-// github.com/Azure/azure-resource-manager-rpc.
-package lro
+package arm
 
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -14,6 +12,9 @@ import (
 
 	"github.com/cloudmut/cloudmut/internal/tag"
 )
+
+// This file reads ARM's answers about a long-running operation. The contract for
+// them is v1.0/async-api-reference.md in github.com/Azure/azure-resource-manager-rpc.
 
 // A Style is a way to learn how an operation ends.
 type Style int
@@ -56,8 +57,9 @@ type Answer struct {
 
 // Parse reads resp, whose body is given apart.
 func Parse(resp *http.Response, body []byte) Answer {
-	a := Answer{status: resp.StatusCode, header: resp.Header, isJSON: json.Valid(body)}
-	_ = json.Unmarshal(body, &a.body) // a field that is missing, or of another type, says nothing
+	a := Answer{status: resp.StatusCode, header: resp.Header}
+	var notJSON *json.SyntaxError // a field that is missing, or of another type, only says nothing
+	a.isJSON = !errors.As(json.Unmarshal(body, &a.body), &notJSON)
 	return a
 }
 
@@ -88,10 +90,18 @@ func (a Answer) Progress(style Style) Progress {
 		return Failed
 	case state != "":
 		return progressOf(state)
+	case style == Location && a.IsInProgress():
+		return Running
 	case style == Resource && !a.isJSON && a.status != http.StatusNoContent:
 		return Unanswered
 	}
 	return Succeeded // the contract's reading of no provisioningState
+}
+
+// IsInProgress reports whether a is a 200 that says that the operation still runs, as some Location
+// URLs give in place of a 202. No other status counts: a resource can have a status of its own.
+func (a Answer) IsInProgress() bool {
+	return a.status == http.StatusOK && strings.EqualFold(a.body.Status, "InProgress") && a.body.Properties.ProvisioningState == ""
 }
 
 // pollRefusals are the statuses that refuse a poll, and say nothing of the operation.
@@ -153,9 +163,9 @@ func (a Answer) State() string {
 	return cmp.Or(a.body.Properties.ProvisioningState, a.body.Status)
 }
 
-// Cause tells why, for an answer whose Progress is Failed. It quotes only
+// cause tells why, for an answer whose Progress is Failed. It quotes only
 // the body's error: the rest can be the resource, with the caller's secrets.
-func (a Answer) Cause() string {
+func (a Answer) cause() string {
 	const longest = 32 << 10
 	cause := cmp.Or(a.errorObject(), "null")
 	return fmt.Sprintf(`it ended as %s: {"error":%s}`, tag.Quote(a.State()), tag.Sanitize(cause[:min(len(cause), longest)]))

@@ -1,14 +1,13 @@
-// Package redact keeps secrets out of the text of errors.
-package redact
+package intercepthttp
 
 import "regexp"
 
 // query matches a path and its query. That ends at a space or a quote, which in JSON may be escaped.
 var query = regexp.MustCompile(`(/[^\s"?]*)\?(?:[^\s"\\]|\\+[^\s"\\])+`)
 
-// Queries returns err with no URL's query in its text. ARM signs its polling
+// Redact returns err with no URL's query in its text. Services sign their polling
 // URLs, net/http quotes them whole, and a failed poll goes to the logs.
-func Queries(err error) error {
+func Redact(err error) error {
 	if err == nil {
 		return nil
 	}

@@ -1,13 +1,8 @@
-package transport
+package arm
 
 import (
-	"cmp"
-	"net/http"
 	"slices"
 	"strings"
-
-	"github.com/cloudmut/cloudmut/internal/ctxkey"
-	"github.com/cloudmut/cloudmut/keyedmutex"
 )
 
 // serialParents has the top-level types whose children are changed one at a time,
@@ -40,8 +35,12 @@ var serialParents = map[string][]string{
 func (t target) isSerial() bool {
 	parent := strings.Split(t.parent, "/") // … namespace, type, name
 	children, listed := serialParents[strings.Join(parent[max(len(parent)-3, 0):len(parent)-1], "/")]
-	if !listed || children == nil || t.id == t.parent {
-		return listed
+	// An extension resource, such as a role assignment or a lock, is another provider's, and does not wait for the parent.
+	if !listed || strings.Contains(t.id[len(t.parent):], "/providers/") {
+		return false
+	}
+	if children == nil || t.id == t.parent {
+		return true
 	}
 	for typeAndName := range slices.Chunk(strings.Split(t.id, "/")[len(parent):], 2) {
 		if slices.Contains(children, typeAndName[0]) {
@@ -49,29 +48,4 @@ func (t target) isSerial() bool {
 		}
 	}
 	return false
-}
-
-// A keyChoice is the keys of one change.
-type keyChoice struct {
-	keys        []string
-	onlyIfBusy  bool // they are taken only once the parent has been answered Busy
-	callerHolds bool // the request's context holds them all already
-}
-
-func (c Config) chooseKeys(r *http.Request, t target) keyChoice {
-	choice := keyChoice{keys: []string{t.parent}, onlyIfBusy: !t.isSerial()}
-	if c.Keys != nil {
-		if keys, ok := c.Keys(r); ok {
-			choice = keyChoice{keys: slices.Clone(keys)}
-		}
-	}
-	type owner interface {
-		Holds(*keyedmutex.Mutex, string) bool
-	}
-	if o, ok := r.Context().Value(ctxkey.Owner{}).(owner); ok && len(choice.keys) > 0 {
-		locks := cmp.Or(c.Locks, keyedmutex.Default())
-		choice.keys = slices.DeleteFunc(choice.keys, func(key string) bool { return o.Holds(locks, key) })
-		choice.callerHolds = len(choice.keys) == 0
-	}
-	return choice
 }

@@ -1,0 +1,81 @@
+// Package gcphttp makes a client of Google Cloud's REST APIs wait out conflicts and rate limits.
+// It imports no Google package. Wrap the transport that authenticates, so that each request gets a fresh token:
+//
+//	client.Transport = &gcphttp.Transport{Base: client.Transport}
+//
+// Then give that client to the service, with option.WithHTTPClient. It works with custom
+// endpoints, but not with gRPC. docs/google.md has the rules.
+package gcphttp
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/cloudmut/cloudmut/internal/intercept"
+	"github.com/cloudmut/cloudmut/internal/intercepthttp"
+	"github.com/cloudmut/cloudmut/internal/retry"
+	"github.com/cloudmut/cloudmut/keyedmutex"
+	"github.com/cloudmut/cloudmut/retryable"
+	"github.com/cloudmut/cloudmut/throttle"
+)
+
+// A Transport is an http.RoundTripper for Google's REST APIs.
+//
+// The zero value works. It remembers recent reads and refusals, so share one between the
+// services that use a credential. Do not copy it, or change its fields, after first use.
+type Transport struct {
+	Base  http.RoundTripper // nil: http.DefaultTransport
+	Locks *keyedmutex.Mutex // nil: keyedmutex.Default(), which covers this process
+	// Keys, when it returns true, gives the keys to hold until the request's operation has
+	// ended. Otherwise there are none. It must not modify the request or read its body.
+	Keys func(*http.Request) ([]string, bool)
+	// Retry says how long a request is sent again. By default that is 5 minutes after Throttled,
+	// 10 after Busy, 2 after Propagating, and 30 s after a fault. retryable.Once() turns it off.
+	Retry retryable.Policy
+	// Throttles paces the requests by service, project, and read or write, as in
+	// "compute.googleapis.com/my-project/write". nil: no pacing.
+	Throttles *throttle.Set
+
+	state intercepthttp.State
+}
+
+// RoundTrip sends r. A change that meets no conflict returns at once. Those that are refused as Busy
+// take turns under their parent, such as a Cloud SQL instance, and each returns when its operation has ended.
+// Either way the caller gets the service's own answer, and waits for the operation as it always has.
+//
+// After a 5xx or a lost answer it repeats only reads, and changes with the caller's own requestId.
+// A PUT or PATCH of what has just been read is not sent again after Busy: the caller gets the refusal.
+func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
+	path := parsePath(r.URL.Path)
+	plan := intercepthttp.Plan{Name: r.URL.Path, Resource: r.URL.Path, Read: isRead(r.Method, path), Repeat: intercepthttp.AfterAnyFault}
+	if !plan.Read {
+		plan.Parent, plan.TakeTurns = serviceOf(r.URL, path)+"/"+path.parent(), !path.cancels()
+		if plan.HasToken = hasRequestID(r.URL); !plan.HasToken {
+			plan.Repeat = intercepthttp.AfterUnsent
+		}
+	}
+	return (&intercepthttp.Transport{
+		State: &t.state, Dialect: dialect{}, Base: t.Base, Locks: t.Locks, Keys: t.Keys, Retry: t.Retry, Throttles: t.Throttles,
+	}).RoundTrip(r, plan)
+}
+
+// dialect implements intercepthttp's Dialect and Operations.
+type dialect struct{}
+
+func (dialect) Package() string { return "gcphttp" }
+
+func (dialect) Windows(r *http.Request, plan intercepthttp.Plan, policy *retry.Policy) {
+	intercept.SetWindows(policy, plan.Read, r.Method == http.MethodDelete)
+}
+
+func (dialect) RateLimit(r *http.Request) string {
+	path, access := parsePath(r.URL.Path), "/write"
+	if isRead(r.Method, path) {
+		access = "/read"
+	}
+	return serviceOf(r.URL, path) + "/" + path.project() + access
+}
+
+func (dialect) Conflict(message string) string {
+	return fmt.Sprintf(`{"error":{"code":409,"message":%[1]q,"errors":[{"domain":"global","reason":"operationInProgress","message":%[1]q}]}}`, message)
+}

@@ -1,0 +1,223 @@
+package intercepthttp
+
+import (
+	"hash/crc32"
+	"hash/maphash"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/cloudmut/cloudmut/internal/intercept"
+	"github.com/cloudmut/cloudmut/internal/outcome"
+)
+
+// This file remembers what the client has read. guard.go uses that before a late write.
+
+// Documents is a Dialect whose resources are small JSON documents, in which a change shows as soon as it is accepted.
+type Documents interface {
+	// Content writes to w the parts of a resource that a caller could write back.
+	Content(w io.Writer, resource []byte) Version
+	// TagOf returns the etag in a resource, or in a write of one.
+	TagOf(resource []byte) string
+	// IsPolledByState reports whether an SDK may learn the end of the change that got this answer by reading the resource.
+	IsPolledByState(*Answer) bool
+}
+
+// A Version is what a resource says of itself.
+type Version struct {
+	Tags   [2]string // its etag is one of these, if it has any
+	Moving bool      // an operation on it is running
+	Failed bool      // the last one failed
+}
+
+var (
+	castagnoli = crc32.MakeTable(crc32.Castagnoli) // the fastest checksum there is, and it guards against no attacker
+	seed       = maphash.MakeSeed()
+)
+
+// A resourceKey is the hash of a resource's origin and path.
+type resourceKey uint64
+
+func (c *call) resourceKey() resourceKey {
+	return resourceKey(maphash.Comparable(seed, [2]string{c.request.URL.Host, c.plan.Resource}))
+}
+
+// A resource is what the client lately did with one. Its slice is never changed in place.
+type resource struct {
+	reads []*read
+	// accepted is how many of those came before a change of ours whose end is not known yet.
+	accepted   int
+	acceptedAt time.Time // of that change; zero if there is none
+	// unreadUntil is for how long an SDK may yet read the resource to learn how its change ended.
+	unreadUntil time.Time
+}
+
+// maxReads bounds the different reads that are kept of one resource.
+const maxReads = 8
+
+// A read is one answer to a GET.
+type read struct {
+	form   form
+	status int
+	tags   [2]uint32
+	at     time.Time
+
+	mu     sync.Mutex // guards digest, which grows as the caller reads a stream
+	digest digest
+}
+
+// A form is what, beside the resource, decides an answer.
+type form struct{ query, accept, encoding string }
+
+// A digest stands for the start of a body. A decoder need not read to the end, and a watch has none.
+type digest struct {
+	sum    uint32
+	length int64
+	whole  bool
+}
+
+func (d *digest) Write(p []byte) (int, error) {
+	d.sum, d.length = crc32.Update(d.sum, castagnoli, p), d.length+int64(len(p))
+	return len(p), nil
+}
+
+func (r *read) seen() digest {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.digest
+}
+
+// A digestingBody adds what the caller reads to a read's digest.
+type digestingBody struct {
+	io.ReadCloser
+	read *read
+}
+
+func (b digestingBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	b.read.mu.Lock()
+	defer b.read.mu.Unlock()
+	if b.read.digest.length <= maxBody { // a larger one cannot be read again, and so never matches
+		_, _ = b.read.digest.Write(p[:n]) // it never fails
+		b.read.digest.whole = err == io.EOF
+	}
+	return n, err
+}
+
+func isAbsence(status int) bool { return status == http.StatusNotFound || status == http.StatusGone }
+
+func (c *call) isGet() bool { return c.request.Method == http.MethodGet || c.request.Method == "" }
+
+// isDocument reports whether resp, to the caller's own request, is a resource that is read whole.
+func (c *call) isDocument(resp *http.Response) bool {
+	_, ok := c.Dialect.(Documents)
+	return ok && (c.isGet() || !c.Read) && strings.Contains(resp.Header.Get("Content-Type"), "json")
+}
+
+// noteAnswer remembers the answer to the caller's own request, which ended as sent.
+func (c *call) noteAnswer(a *Answer, sent intercept.Sent) {
+	switch {
+	case a == nil || c.Enclosing.IsInterceptor():
+	case c.isGet() && (a.IsSuccess() || a.StatusCode == http.StatusNotModified || isAbsence(a.StatusCode)):
+		c.noteRead(a)
+	case a.IsSuccess() && !c.Read && c.request.Method != http.MethodPost:
+		c.noteChange(a, sent.Effect, sent.Operation != nil)
+	}
+}
+
+func (c *call) noteRead(a *Answer) {
+	h := c.request.Header
+	r := &read{form: form{strings.Clone(c.request.URL.RawQuery), h.Get("Accept"), h.Get("Accept-Encoding")}, status: a.StatusCode, at: time.Now()}
+	documents, hasDocuments := c.Dialect.(Documents)
+	var version Version
+	switch {
+	case !a.IsSuccess():
+		r.digest.whole = true
+	case hasDocuments && a.wasRead:
+		version, r.digest.whole = documents.Content(&r.digest, a.Data), true
+		r.tags = [2]uint32{tagOf(version.Tags[0]), tagOf(version.Tags[1])}
+	default:
+		if _, isConnection := a.Body.(io.Writer); !isConnection {
+			a.Body = digestingBody{a.Body, r}
+		}
+	}
+	c.resources.Update(c.resourceKey(), func(res resource) resource {
+		switch {
+		case !hasDocuments:
+		case version.Moving && time.Now().Before(res.unreadUntil): // the SDK is still polling
+			res.unreadUntil = time.Now().Add(unreadFor)
+		case !version.Moving:
+			res.unreadUntil = time.Time{}
+			res = res.ended(!version.Failed)
+		}
+		return res.with(r)
+	})
+}
+
+func tagOf(etag string) uint32 { return crc32.Checksum([]byte(etag), castagnoli) }
+
+// with returns res with r as its newest read, and without those that are old, or that a later one repeats.
+func (res resource) with(r *read) resource {
+	all, accepted := append(slices.Clip(res.reads), r), res.accepted
+	res.reads, res.accepted = make([]*read, 0, len(all)), 0
+	for i, old := range all {
+		if time.Since(old.at) > intercept.RecentRead || len(all)-i > maxReads || slices.ContainsFunc(all[i+1:], old.isRepeatedBy) {
+			continue
+		}
+		if res.reads = append(res.reads, old); i < accepted {
+			res.accepted++
+		}
+	}
+	return res
+}
+
+func (r *read) isRepeatedBy(later *read) bool {
+	seen := r.seen()
+	return r.form == later.form && r.status == later.status && r.tags == later.tags && (seen.whole || seen.length > 0) && seen == later.seen()
+}
+
+// ended returns res once our running change, if there is one, has ended. After a
+// success the reads before it are spent: its caller has written back what it read.
+func (res resource) ended(succeeded bool) resource {
+	if succeeded {
+		res.reads = res.reads[res.accepted:]
+	}
+	res.accepted, res.acceptedAt = 0, time.Time{}
+	return res
+}
+
+// unreadFor is a little more than the longest pause between the polls of an SDK at its defaults.
+const unreadFor = 35 * time.Second
+
+// noteChange remembers that the service has said yes to a change of the resource.
+func (c *call) noteChange(a *Answer, effect outcome.Effect, followed bool) {
+	documents, hasDocuments := c.Dialect.(Documents)
+	polledByState := hasDocuments && !followed && documents.IsPolledByState(a)
+	c.resources.Update(c.resourceKey(), func(res resource) resource {
+		res.accepted, res.acceptedAt = len(res.reads), time.Now()
+		if polledByState {
+			res.unreadUntil = time.Now().Add(unreadFor)
+		}
+		if effect != outcome.Accepted {
+			return res.ended(effect == outcome.Made)
+		}
+		return res
+	})
+}
+
+// noteEnd remembers how the operation of the caller's change ended.
+func (c *call) noteEnd(succeeded, unread bool) {
+	c.guard.leftFailed = !succeeded
+	if c.request.Method == http.MethodPost {
+		return
+	}
+	c.resources.Update(c.resourceKey(), func(res resource) resource {
+		if unread {
+			res.unreadUntil = time.Now().Add(unreadFor)
+		}
+		return res.ended(succeeded)
+	})
+}

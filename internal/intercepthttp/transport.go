@@ -1,0 +1,215 @@
+// Package intercepthttp is the HTTP side of package intercept: bodies, answers, polls at
+// the request's own origin, and the check that keeps a late write from undoing a newer one.
+// What is particular to a service is a [Dialect], which gives each request a [Plan].
+package intercepthttp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/cloudmut/cloudmut/classify"
+	"github.com/cloudmut/cloudmut/internal/intercept"
+	"github.com/cloudmut/cloudmut/internal/outcome"
+	"github.com/cloudmut/cloudmut/internal/ratelimit"
+	"github.com/cloudmut/cloudmut/internal/retry"
+	"github.com/cloudmut/cloudmut/keyedmutex"
+	"github.com/cloudmut/cloudmut/retryable"
+	"github.com/cloudmut/cloudmut/throttle"
+)
+
+// State is what one Transport remembers between requests. The zero value is ready.
+type State struct {
+	engine    intercept.Engine
+	resources intercept.Recent[resourceKey, resource]
+	unsettled intercept.Recent[requestKey, unsettled]
+}
+
+// A Transport is the options of a public one, which documents them, for one request.
+type Transport struct {
+	*State
+	Dialect   Dialect
+	Base      http.RoundTripper
+	Locks     *keyedmutex.Mutex
+	Keys      func(*http.Request) ([]string, bool)
+	Authorize func(*http.Request) error
+	Retry     retryable.Policy
+	Throttles *throttle.Set
+}
+
+// A Plan is what a Dialect makes of one request.
+type Plan struct {
+	Name     string // for events
+	Resource string // its path, in one spelling
+	Read     bool   // it changes nothing
+	// Unkeyed says that the user's Keys is not asked, and that Retry.Throttle does not apply.
+	Unkeyed bool
+	// These are as in an intercept.Call.
+	Keys              []string
+	Parent            string
+	TakeTurns, Follow bool
+	// Repeat says which faults it is sent again after. Refusals are apart from that.
+	Repeat   Repeat
+	HasToken bool // the service can tell a repeat from a new request
+}
+
+// A Repeat is a set of faults.
+type Repeat uint8
+
+// The values of Repeat.
+const (
+	AfterNoFault  Repeat = iota // the SDK's own retries see to those
+	AfterUnsent                 // one that shows that nothing was done, such as a failed dial
+	AfterAnyFault               // a 5xx or a lost answer too
+)
+
+// A Dialect is what is particular to one family of APIs.
+type Dialect interface {
+	// Package is its name, for errors.
+	Package() string
+	// Windows sets the defaults for sending r again.
+	Windows(r *http.Request, plan Plan, policy *retry.Policy)
+	// RateLimit is the key of the Throttle for r.
+	RateLimit(r *http.Request) string
+	// Conflict is the body of a 409 in the service's shape, which is Busy to classify.
+	Conflict(message string) string
+}
+
+// RoundTrip sends r as plan says, and returns the service's last answer, if there is one.
+func (t *Transport) RoundTrip(r *http.Request, plan Plan) (*http.Response, error) {
+	t.Base = cmp.Or(t.Base, http.DefaultTransport)
+	c := &call{Transport: t, plan: plan, request: r}
+	c.Call = intercept.Call{
+		Request: c, Enclosing: outcome.EnclosingOf(r.Context()), Name: plan.Name, Read: plan.Read,
+		Locks: t.Locks, Keys: plan.Keys, Parent: plan.Parent, TakeTurns: plan.TakeTurns, Follow: plan.Follow,
+	}
+	defer c.body.close()
+	if err := c.prepare(); err != nil {
+		end := intercept.End{Result: outcome.New(outcome.NotSent, err)}
+		c.Report(r.Context(), end, 0)
+		return nil, end.ToError()
+	}
+	if earlier, found := c.recallEarlier(); found {
+		return earlier.replay(r)
+	}
+	end := t.engine.Do(r.Context(), &c.Call)
+	c.remember(end)
+	return c.forCaller(end)
+}
+
+// A call is one RoundTrip. It belongs to one goroutine.
+type call struct {
+	*Transport
+	intercept.Call
+	plan    Plan
+	request *http.Request // the caller's
+	body    requestBody
+	guard   guard
+
+	id       *byte // see operation.owner
+	sends    int
+	last     sending // that the caller is to get
+	unknown  sending // the last whose effect is not known
+	recalled bool    // it repeats an earlier request
+	isRepeat bool    // and the effect of that one is not known
+}
+
+// A sending is how one ended. The zero value was not sent.
+type sending struct {
+	answer *Answer
+	err    error // Base's own, if there is no answer
+	result outcome.Result
+}
+
+// prepare checks the options, and takes over the request's body.
+func (c *call) prepare() (err error) {
+	r := c.request
+	c.body.stream = r.Body
+	if c.Policy, err = intercept.PolicyOf(c.Dialect.Package()+": Transport.Retry", c.Retry); err != nil {
+		return err
+	}
+	c.Policy.Windows.SetDefault(classify.Transient, 30*time.Second)
+	c.Dialect.Windows(r, c.plan, &c.Policy)
+	if !c.plan.Unkeyed {
+		c.Call.Throttles[0] = c.Policy.Throttle.NewCall(c.Policy.OwnRules)
+		if c.Transport.Keys != nil {
+			if keys, ok := c.Transport.Keys(r); ok {
+				c.Call.Keys, c.TakeTurns = keys, false
+			}
+		}
+	}
+	throttle := c.throttleOf(r)
+	c.Call.Throttles[1] = throttle.NewCall(c.Policy.OwnRules)
+	c.Policy.Caller.Rules = throttle.Rules(c.Policy.Caller.Rules)
+
+	_, whole := c.Dialect.(Documents)
+	if err := c.body.keep(r, whole && !c.Read); err != nil {
+		return fmt.Errorf("%s: reading the request's body: %w", c.Dialect.Package(), err)
+	}
+	c.beginWrite()
+	return nil
+}
+
+func (c *call) throttleOf(r *http.Request) ratelimit.Throttle {
+	if c.Transport.Throttles == nil {
+		return ratelimit.Throttle{}
+	}
+	return ratelimit.Of(c.Transport.Throttles.For(c.Dialect.RateLimit(r)))
+}
+
+// MayRepeat implements intercept.Request.
+func (c *call) MayRepeat(r outcome.Result) bool {
+	refusal := outcome.IsRefusal(r.Judged.Kind)
+	switch {
+	case c.isRepeat, c.guard.stale, !c.body.canBeSentAgain():
+		return false
+	case r.Effect == outcome.Failed && c.plan.HasToken: // the service would answer with the same failure
+		return false
+	case r.Effect == outcome.NotSent && !c.Read: // the check was in doubt, or Authorize failed
+		return c.guard.failed
+	case c.unknown.result.Err != nil && c.last.answer.isClientError():
+		return false
+	case r.Effect == outcome.Unknown:
+		return c.plan.Repeat == AfterAnyFault && (c.Read || c.plan.HasToken || !c.Enclosing.SendsOnce())
+	case c.last.answer == nil || !refusal:
+		return r.Effect == outcome.Refused && r.Judged.Kind == classify.Transient && c.plan.Repeat >= AfterUnsent
+	}
+	return r.Judged.Kind != classify.Busy || !c.guard.mayMissChange(c.Dialect)
+}
+
+// forCaller is what RoundTrip returns for a call that ended as end.
+func (c *call) forCaller(end intercept.End) (*http.Response, error) {
+	last := c.last
+	// The refusal may be of our own repeat, by the change that the earlier sending made.
+	gone := c.request.Method == http.MethodDelete && last.answer != nil && last.answer.StatusCode == http.StatusNotFound
+	if c.unknown.result.Err != nil && !c.Read && (last.answer.isClientError() && !gone || last.answer == nil && last.result.Effect < outcome.Unknown) {
+		last.answer.close()
+		last = c.unknown
+	}
+	switch {
+	case last.answer != nil:
+		last.answer.Request = c.request
+		return last.answer.Response, nil
+	case last.err != nil:
+		return nil, last.err
+	case c.guard.failed:
+		return c.conflict(), nil
+	case errors.Is(end.Err, context.DeadlineExceeded):
+		return nil, timeoutError{end.ToError()}
+	}
+	return nil, end.ToError()
+}
+
+// A timeoutError makes the *url.Error around it say Timeout, as it would without the Transport.
+type timeoutError struct{ error }
+
+func (e timeoutError) Timeout() bool { return true }
+func (e timeoutError) Unwrap() error { return e.error }
+
+// IsReadMethod reports whether HTTP defines method as one that changes nothing.
+func IsReadMethod(method string) bool {
+	return method == "" || method == http.MethodGet || method == http.MethodHead || method == http.MethodOptions
+}
