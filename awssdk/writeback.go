@@ -89,7 +89,7 @@ func identifiersOf(input any) (ids []identifier) {
 			ids = append(ids, identifier{maphash.String(seed, name), maphash.String(seed, text)})
 		} else if field.Kind() == reflect.Map && (name == "Key" || name == "Item") {
 			for attribute, value := range field.Seq2() {
-				ids = append(ids, identifier{maphash.String(seed, "."+attribute.String()), maphash.String(seed, fmt.Sprint(value))})
+				ids = append(ids, identifier{maphash.String(seed, "."+attribute.String()), maphash.String(seed, fmt.Sprint(value.Interface()))})
 			}
 		}
 	}

@@ -3,10 +3,12 @@ package sdktest_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"log"
 	"net/http"
+	goruntime "runtime"
 	"strings"
 	"testing"
 	"time"
@@ -34,6 +36,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	goruntime.GOMAXPROCS(1)   // the SDKs make timers that are already due: in a bubble, two at once can crash the race detector
 	log.SetOutput(io.Discard) // go-azure-sdk logs each request
 	goleak.VerifyTestMain(m)
 }
@@ -46,11 +49,18 @@ const (
 )
 
 var (
-	content  = map[string]string{"location": "westus"}
+	content  = json.RawMessage(`{"location":"westus"}`)
 	accepted = []int{http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent}
 )
 
-// A begin sends a change as an SDK's generated code does, and returns what polls it.
+// A client sends requests as an SDK's generated code does.
+type client struct {
+	// change returns what polls it.
+	change func(ctx context.Context, method, id string, body json.RawMessage) (await, error)
+	// read returns nil for a resource that is not there.
+	read func(ctx context.Context, id string) (json.RawMessage, error)
+}
+
 type begin func(ctx context.Context, method, id string) (await, error)
 
 type await func(context.Context) error
@@ -68,13 +78,23 @@ func (b begin) thenPoll(ctx context.Context, method, id string) error {
 	return nil
 }
 
-// An sdk makes a client for server, with transport unless that is nil.
+// An sdk makes a client for server, with transport unless that is nil. timeout is its setting for one request, if it has one.
 type sdk struct {
-	name      string
-	newClient func(t *testing.T, server *fakearm.Server, transport *armhttp.Transport) begin
+	name    string
+	connect func(t *testing.T, server http.RoundTripper, transport *armhttp.Transport, timeout time.Duration) client
 }
 
-var sdks = []sdk{{"azcore", newAzcore}, {"go-azure-sdk", newGoAzureSDK}, {"go-autorest", newAutorest}}
+var (
+	azcoreSDK, goAzureSDK = sdk{"azcore", connectAzcore}, sdk{"go-azure-sdk", connectGoAzureSDK}
+	sdks                  = []sdk{azcoreSDK, goAzureSDK, {"go-autorest", connectAutorest}}
+	newAzcore             = azcoreSDK.newClient
+	newGoAzureSDK         = goAzureSDK.newClient
+)
+
+func (s sdk) newClient(t *testing.T, server http.RoundTripper, transport *armhttp.Transport) begin {
+	c := s.connect(t, server, transport, 0)
+	return func(ctx context.Context, method, id string) (await, error) { return c.change(ctx, method, id, content) }
+}
 
 // onEachSDK runs test in virtual time.
 func onEachSDK(t *testing.T, name string, test func(*testing.T, sdk)) {
@@ -83,7 +103,7 @@ func onEachSDK(t *testing.T, name string, test func(*testing.T, sdk)) {
 	}
 }
 
-func over(server *fakearm.Server) *armhttp.Transport {
+func over(server http.RoundTripper) *armhttp.Transport {
 	return &armhttp.Transport{Base: server, Locks: new(keyedmutex.Mutex)}
 }
 
@@ -98,52 +118,84 @@ func (credential) GetToken(context.Context, policy.TokenRequestOptions) (azcore.
 	return azcore.AccessToken{Token: strings.TrimPrefix(fakearm.Token(tokenLife), "Bearer "), ExpiresOn: time.Now().Add(tokenLife)}, nil
 }
 
-func newAzcore(t *testing.T, server *fakearm.Server, transport *armhttp.Transport) begin {
+func connectAzcore(t *testing.T, server http.RoundTripper, transport *armhttp.Transport, timeout time.Duration) client {
 	options := &arm.ClientOptions{}
 	options.Cloud.Services = map[cloud.ServiceName]cloud.ServiceConfiguration{cloud.ResourceManager: {Endpoint: fakearm.Host, Audience: fakearm.Host}}
-	options.Transport = &http.Client{Transport: server}
+	options.Transport, options.Retry.TryTimeout = &http.Client{Transport: server}, timeout
 	if transport != nil {
 		options.PerCallPolicies = append(options.PerCallPolicies, azure.Policy(transport))
 	}
-	client, err := arm.NewClient("sdktest", "v1.0.0", credential{}, options)
+	c, err := arm.NewClient("sdktest", "v1.0.0", credential{}, options)
 	require.NoError(t, err)
 
-	return func(ctx context.Context, method, id string) (await, error) {
-		req, err := runtime.NewRequest(ctx, method, client.Endpoint()+id+"?api-version=1")
+	send := func(ctx context.Context, method, id string, body json.RawMessage) (*http.Response, error) {
+		req, err := runtime.NewRequest(ctx, method, c.Endpoint()+id+"?api-version=1")
 		require.NoError(t, err)
-		require.NoError(t, runtime.MarshalAsJSON(req, content))
-		resp, err := client.Pipeline().Do(req)
-		if err != nil {
-			return nil, err
+		if body != nil {
+			require.NoError(t, runtime.MarshalAsJSON(req, body))
 		}
-		poller, err := runtime.NewPoller[struct{}](resp, client.Pipeline(), nil)
-		return func(ctx context.Context) error {
-			_, err := poller.PollUntilDone(ctx, nil)
-			return err
-		}, err
+		resp, err := c.Pipeline().Do(req)
+		if err == nil && !runtime.HasStatusCode(resp, accepted...) && (body != nil || resp.StatusCode != http.StatusNotFound) {
+			err = runtime.NewResponseError(resp)
+		}
+		return resp, err
+	}
+	return client{
+		change: func(ctx context.Context, method, id string, body json.RawMessage) (await, error) {
+			resp, err := send(ctx, method, id, body)
+			if err != nil {
+				return nil, err
+			}
+			poller, err := runtime.NewPoller[struct{}](resp, c.Pipeline(), nil)
+			return func(ctx context.Context) error {
+				_, err := poller.PollUntilDone(ctx, nil)
+				return err
+			}, err
+		},
+		read: func(ctx context.Context, id string) (resource json.RawMessage, err error) {
+			resp, err := send(ctx, http.MethodGet, id, nil)
+			if err == nil && resp.StatusCode == http.StatusOK {
+				err = runtime.UnmarshalAsJSON(resp, &resource)
+			}
+			return resource, err
+		},
 	}
 }
 
-func newGoAzureSDK(t *testing.T, server *fakearm.Server, transport *armhttp.Transport) begin {
-	client, err := resourcemanager.NewClient(environments.NewApiEndpoint("arm", fakearm.Host, nil), "sdktest", "1")
+func connectGoAzureSDK(t *testing.T, server http.RoundTripper, transport *armhttp.Transport, _ time.Duration) client {
+	c, err := resourcemanager.NewClient(environments.NewApiEndpoint("arm", fakearm.Host, nil), "sdktest", "1")
 	require.NoError(t, err)
-	client.AuthorizeRequest = func(_ context.Context, r *http.Request, _ auth.Authorizer) error { return authorize(r) }
-	client.SetTransport(server)
+	c.AuthorizeRequest = func(_ context.Context, r *http.Request, _ auth.Authorizer) error { return authorize(r) }
+	c.SetTransport(server)
 	if transport != nil {
-		client.SetTransport(transport)
+		c.SetTransport(transport)
 	}
 
-	return func(ctx context.Context, method, id string) (await, error) {
-		req, err := client.NewRequest(ctx, sdkclient.RequestOptions{ContentType: "application/json", ExpectedStatusCodes: accepted, HttpMethod: method, Path: id})
+	send := func(ctx context.Context, method, id string, body json.RawMessage, expected ...int) (*sdkclient.Response, error) {
+		req, err := c.NewRequest(ctx, sdkclient.RequestOptions{ContentType: "application/json", ExpectedStatusCodes: expected, HttpMethod: method, Path: id})
 		require.NoError(t, err)
-		require.NoError(t, req.Marshal(content))
-		resp, err := req.Execute(ctx)
-		if err != nil {
-			return nil, err
+		if body != nil {
+			require.NoError(t, req.Marshal(body))
 		}
-		var poller pollers.Poller
-		poller, err = resourcemanager.PollerFromResponse(resp, client)
-		return poller.PollUntilDone, err
+		return req.Execute(ctx)
+	}
+	return client{
+		change: func(ctx context.Context, method, id string, body json.RawMessage) (await, error) {
+			resp, err := send(ctx, method, id, body, accepted...)
+			if err != nil {
+				return nil, err
+			}
+			var poller pollers.Poller
+			poller, err = resourcemanager.PollerFromResponse(resp, c)
+			return poller.PollUntilDone, err
+		},
+		read: func(ctx context.Context, id string) (resource json.RawMessage, err error) {
+			resp, err := send(ctx, http.MethodGet, id, nil, http.StatusOK, http.StatusNotFound)
+			if err == nil && resp.StatusCode == http.StatusOK {
+				err = resp.Unmarshal(&resource)
+			}
+			return resource, err
+		},
 	}
 }
 
@@ -153,23 +205,35 @@ func (autorestAuthorizer) WithAuthorization() autorest.PrepareDecorator {
 	return autorest.WithHeader("Authorization", fakearm.Token(tokenLife))
 }
 
-func newAutorest(t *testing.T, server *fakearm.Server, transport *armhttp.Transport) begin {
-	client := autorest.NewClientWithUserAgent("sdktest")
-	client.Authorizer = autorestAuthorizer{}
-	client.Sender = &http.Client{Transport: server}
+func connectAutorest(t *testing.T, server http.RoundTripper, transport *armhttp.Transport, timeout time.Duration) client {
+	c := autorest.NewClientWithUserAgent("sdktest")
+	c.Authorizer = autorestAuthorizer{}
+	c.Sender = &http.Client{Transport: server, Timeout: timeout}
 	if transport != nil {
-		client.Sender = &http.Client{Transport: transport}
+		c.Sender = &http.Client{Transport: transport, Timeout: timeout}
 	}
 
-	return func(ctx context.Context, method, id string) (await, error) {
-		req, err := autorest.Prepare((&http.Request{}).WithContext(ctx), autorest.AsJSON(), autorest.WithMethod(method),
-			autorest.WithBaseURL(fakearm.Host+id+"?api-version=1"), autorest.WithJSON(content))
+	send := func(ctx context.Context, method, id string, more ...autorest.PrepareDecorator) (*http.Response, error) {
+		req, err := autorest.Prepare((&http.Request{}).WithContext(ctx),
+			append(more, autorest.AsJSON(), autorest.WithMethod(method), autorest.WithBaseURL(fakearm.Host+id+"?api-version=1"))...)
 		require.NoError(t, err)
-		resp, err := client.Send(req, autorestazure.DoRetryWithRegistration(client))
-		if err != nil {
-			return nil, err
-		}
-		future, err := autorestazure.NewFutureFromResponse(resp)
-		return func(ctx context.Context) error { return future.WaitForCompletionRef(ctx, client) }, err
+		return c.Send(req, autorestazure.DoRetryWithRegistration(c))
+	}
+	return client{
+		change: func(ctx context.Context, method, id string, body json.RawMessage) (await, error) {
+			resp, err := send(ctx, method, id, autorest.WithJSON(body))
+			if err != nil {
+				return nil, err
+			}
+			future, err := autorestazure.NewFutureFromResponse(resp)
+			return func(ctx context.Context) error { return future.WaitForCompletionRef(ctx, c) }, err
+		},
+		read: func(ctx context.Context, id string) (resource json.RawMessage, err error) {
+			resp, err := send(ctx, http.MethodGet, id)
+			if err == nil && resp.StatusCode != http.StatusNotFound {
+				err = autorest.Respond(resp, autorestazure.WithErrorUnlessStatusCode(http.StatusOK), autorest.ByUnmarshallingJSON(&resource), autorest.ByClosing())
+			}
+			return resource, err
+		},
 	}
 }

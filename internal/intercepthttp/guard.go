@@ -25,6 +25,7 @@ import (
 // A guard is that check, for one request.
 type guard struct {
 	applies    bool    // it is a PUT or PATCH with no precondition
+	wasRead    bool    // lately
 	reads      []*read // those that counted when the write began
 	late       bool    // it repeats a write that was late
 	leftFailed bool    // its last operation failed
@@ -40,13 +41,14 @@ func (c *call) beginWrite() {
 		return
 	}
 	res, _ := c.resources.Get(c.resourceKey())
-	c.guard = guard{applies: true, reads: slices.DeleteFunc(slices.Clone(res.reads), func(r *read) bool { return time.Since(r.at) > intercept.RecentRead })}
+	c.guard = guard{applies: true, wasRead: time.Since(res.readAt) <= intercept.RecentRead}
+	c.guard.reads = slices.DeleteFunc(slices.Clone(res.reads), func(r *read) bool { return time.Since(r.at) > intercept.RecentRead })
 }
 
 // mayMissChange reports whether it guards a write for which a read may not show what the service is busy with.
 func (g *guard) mayMissChange(d Dialect) bool {
 	_, shows := d.(Documents)
-	return len(g.reads) > 0 && !shows
+	return g.wasRead && !shows
 }
 
 const staleMessage = "cloudmut did not send this write: another operation is in progress on the resource, or has changed it since it was read. Read it again."

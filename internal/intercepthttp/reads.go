@@ -47,7 +47,8 @@ func (c *call) resourceKey() resourceKey {
 
 // A resource is what the client lately did with one. Its slice is never changed in place.
 type resource struct {
-	reads []*read
+	reads  []*read
+	readAt time.Time // of the last, even if it is spent
 	// accepted is how many of those came before a change of ours whose end is not known yet.
 	accepted   int
 	acceptedAt time.Time // of that change; zero if there is none
@@ -162,7 +163,7 @@ func tagOf(etag string) uint32 { return crc32.Checksum([]byte(etag), castagnoli)
 // with returns res with r as its newest read, and without those that are old, or that a later one repeats.
 func (res resource) with(r *read) resource {
 	all, accepted := append(slices.Clip(res.reads), r), res.accepted
-	res.reads, res.accepted = make([]*read, 0, len(all)), 0
+	res.reads, res.accepted, res.readAt = make([]*read, 0, len(all)), 0, r.at
 	for i, old := range all {
 		if time.Since(old.at) > intercept.RecentRead || len(all)-i > maxReads || slices.ContainsFunc(all[i+1:], old.isRepeatedBy) {
 			continue

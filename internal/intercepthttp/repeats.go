@@ -1,11 +1,11 @@
 package intercepthttp
 
 import (
-	"bytes"
+	"fmt"
 	"hash/maphash"
-	"io"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/cloudmut/cloudmut/internal/intercept"
 	"github.com/cloudmut/cloudmut/internal/outcome"
@@ -24,54 +24,64 @@ func (c *call) requestKey() requestKey {
 // unsettled is the requests to one URL that lately ended in a way that an SDK repeats. It is never changed in place.
 type unsettled []earlier
 
-// maxUnsettled bounds them.
-const maxUnsettled = 32
+const (
+	maxUnsettled = 32
+	// go-autorest repeats any 409 at once, a few times. A later repeat is the caller's own decision.
+	atOnce     = time.Second
+	maxRepeats = 4
+)
 
 // An earlier is one of those.
 type earlier struct {
 	checksum  uint32 // of its body
 	guard     guard
-	unknown   bool // it may have been made, and is not safe to repeat
 	enclosing outcome.Enclosing
-	answer    *Answer
-	err       error
+	unknown   error // why it may have been made, if it may
+	// These are for a 409.
+	conflictAt time.Time
+	repeats    int
+	gaveUp     bool
 }
 
-// recallEarlier applies what is known of an earlier request that this one repeats.
-// It returns true if this one must not be sent at all, and gets the same answer.
-func (c *call) recallEarlier() (earlier, bool) {
+// recallEarlier applies what is known of an earlier request that this one repeats. It fails if this one must not be sent at all.
+func (c *call) recallEarlier() error {
 	if c.Read || c.Enclosing.IsInterceptor() {
-		return earlier{}, false
+		return nil
 	}
 	list, _ := c.unsettled.Get(c.requestKey())
 	if len(list) == 0 {
-		return earlier{}, false
+		return nil
 	}
 	checksum := c.body.checksum()
 	i := slices.IndexFunc(list, func(e earlier) bool { return e.checksum == checksum })
 	if i < 0 {
-		return earlier{}, false
+		return nil
 	}
 	e := list[i]
 	c.recalled = true
+	if e.enclosing.Exists() && e.enclosing != c.Enclosing { // it is a new attempt of a Run, which has checked
+		return nil
+	}
+	if !e.conflictAt.IsZero() && e.unknown == nil && (time.Since(e.conflictAt) > atOnce || e.repeats >= maxRepeats) {
+		return nil
+	}
+	c.earlier = e
 	if c.guard.applies && len(e.guard.reads) > 0 { // it still comes from those reads
-		c.guard.reads, c.guard.late = e.guard.reads, e.guard.late
+		c.guard.wasRead, c.guard.reads, c.guard.late = true, e.guard.reads, e.guard.late
 	}
-	if e.unknown && (e.enclosing == c.Enclosing || !e.enclosing.Exists()) { // and not a new attempt of a Run, which has checked
-		// Its own first sending may be what is in the way, so it must not wait for that to end.
-		c.isRepeat, c.Call.Keys, c.TakeTurns = true, nil, false
-		return e, c.Enclosing.SendsOnce() && e.enclosing == c.Enclosing
+	if e.unknown == nil {
+		return nil
 	}
-	return e, false
+	if c.Enclosing.SendsOnce() && e.enclosing == c.Enclosing && !c.isIdempotent() {
+		return fmt.Errorf("%s: the request may have been made, so it was not sent again: %w", c.Dialect.Package(), e.unknown)
+	}
+	// Its own first sending may be what is in the way, so it must not wait for that to end.
+	c.Call.Keys, c.TakeTurns = nil, false
+	return nil
 }
 
-func (e earlier) replay(r *http.Request) (*http.Response, error) {
-	if e.answer == nil {
-		return nil, e.err
-	}
-	resp := *e.answer.Response
-	resp.Header, resp.Body, resp.Request = resp.Header.Clone(), io.NopCloser(bytes.NewReader(e.answer.raw)), r
-	return &resp, nil
+func (c *call) isIdempotent() bool {
+	return c.request.Method == http.MethodPut || c.request.Method == http.MethodDelete
 }
 
 // remember keeps what a repeat of the request will need, or forgets it once the request is settled.
@@ -79,22 +89,25 @@ func (c *call) remember(end intercept.End) {
 	if c.Read || c.Enclosing.IsInterceptor() || end.Err == nil && !c.recalled {
 		return
 	}
-	method, answer := c.request.Method, c.last.answer
-	safe := method == http.MethodPut || method == http.MethodDelete || c.plan.HasToken
-	e := earlier{guard: c.guard, unknown: !safe && (end.Effect == outcome.Unknown || c.isRepeat && !answer.IsSuccess()), enclosing: c.Enclosing}
-	if e.unknown && c.Enclosing.SendsOnce() {
-		e.err = end.ToError()
-		if answer != nil {
-			e.answer = &Answer{Response: &http.Response{Status: answer.Status, StatusCode: answer.StatusCode, Header: answer.Header.Clone()}, raw: answer.raw}
-		}
+	answer := c.last.answer
+	e := earlier{guard: c.guard, enclosing: c.Enclosing}
+	e.guard.late = c.guard.late || c.sends == 0
+	if !answer.IsSuccess() {
+		e.unknown = c.earlier.unknown
 	}
-	// An SDK repeats an error, a 429 and a 5xx. After any other answer it is the caller's turn.
-	repeated := answer == nil && !c.guard.failed || answer != nil && (answer.StatusCode == http.StatusTooManyRequests || answer.StatusCode >= 500)
-	keep := e.unknown || repeated && len(c.guard.reads) > 0
+	if end.Effect == outcome.Unknown && !c.plan.HasToken && (!c.isIdempotent() || c.Enclosing.SendsOnce()) {
+		e.unknown = end.ToError()
+	}
+	// An SDK repeats an error, a 409, a 429 and a 5xx. After any other answer it is the caller's turn.
+	repeated := answer == nil || answer.StatusCode == http.StatusTooManyRequests || answer.StatusCode >= 500
+	if answer == nil && c.guard.failed || answer != nil && answer.StatusCode == http.StatusConflict {
+		repeated, e.conflictAt, e.repeats, e.gaveUp = true, time.Now(), c.earlier.repeats+1, end.GaveUp || c.earlier.gaveUp
+	}
+	keep := e.unknown != nil || e.gaveUp || repeated && len(c.guard.reads) > 0
 	if !keep && !c.recalled {
 		return
 	}
-	e.checksum, e.guard.late = c.body.checksum(), c.guard.late || answer == nil && c.last.err == nil
+	e.checksum = c.body.checksum()
 	c.unsettled.Update(c.requestKey(), func(list unsettled) unsettled {
 		list = slices.DeleteFunc(slices.Clone(list), func(old earlier) bool { return old.checksum == e.checksum })
 		if keep {

@@ -92,8 +92,8 @@ func (t *Transport) RoundTrip(r *http.Request, plan Plan) (*http.Response, error
 		c.Report(r.Context(), end, 0)
 		return nil, end.ToError()
 	}
-	if earlier, found := c.recallEarlier(); found {
-		return earlier.replay(r)
+	if err := c.recallEarlier(); err != nil {
+		return nil, err
 	}
 	end := t.engine.Do(r.Context(), &c.Call)
 	c.remember(end)
@@ -113,8 +113,8 @@ type call struct {
 	sends    int
 	last     sending // that the caller is to get
 	unknown  sending // the last whose effect is not known
-	recalled bool    // it repeats an earlier request
-	isRepeat bool    // and the effect of that one is not known
+	recalled bool    // the same request is remembered
+	earlier  earlier // and that, if this one counts as its repeat
 }
 
 // A sending is how one ended. The zero value was not sent.
@@ -164,7 +164,7 @@ func (c *call) throttleOf(r *http.Request) ratelimit.Throttle {
 func (c *call) MayRepeat(r outcome.Result) bool {
 	refusal := outcome.IsRefusal(r.Judged.Kind)
 	switch {
-	case c.isRepeat, c.guard.stale, !c.body.canBeSentAgain():
+	case c.earlier.unknown != nil, c.earlier.gaveUp, c.guard.stale, !c.body.canBeSentAgain():
 		return false
 	case r.Effect == outcome.Failed && c.plan.HasToken: // the service would answer with the same failure
 		return false

@@ -27,6 +27,8 @@ func (r Result) afterRequests(requests []Result, rules classify.Rules) Result {
 	case last.Effect == Failed && r.Effect == Refused && !errors.Is(r.Err, ErrFailed): // the interceptor saw how it ended
 		r.Effect, r.Judged.Kind = Failed, last.Judged.Kind
 		r.Err = MarkFailed(classify.Mark(r.Err, r.Judged))
+	case last.Effect == Unknown && last.Err != nil && r.Effect == Unknown && r.Unclear: // the SDK has put it in words of its own
+		r.Judged, r.Unclear = last.Judged, last.Unclear
 	case last.Effect == Accepted && r.Effect == Refused && isOperationsCode(r.Judged):
 		r.Effect, r.Err = Failed, FailedByCode(r.Err, r.Err)
 		r.Judged = rules.Of(r.Err)

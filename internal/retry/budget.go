@@ -51,10 +51,10 @@ func (b *Budget) UntilDeadline() time.Duration {
 // Margin is how long before the caller's deadline the budget ends.
 func (b *Budget) Margin() time.Duration { return b.margin }
 
-// SawLatency leaves time for one more request like the one that took d.
+// SawLatency leaves time for a few more requests like the one that took d: our last, and an SDK's repeats of it.
 func (b *Budget) SawLatency(d time.Duration) {
 	if b.margin > 0 {
-		b.margin = max(b.margin, min(2*d, 5*b.margin, 5*longestMargin))
+		b.margin = max(b.margin, min(4*d, 5*b.margin, 5*longestMargin))
 	}
 }
 

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/cloudmut/cloudmut/internal/testkit/oneatatime"
 )
 
 // Host is where tests send their requests. Nothing listens there.
@@ -59,7 +61,7 @@ type Server struct {
 	mu         sync.Mutex // guards the fields below
 	requests   []Request
 	operations []operation
-	busyUntil  map[string]time.Time // by parent
+	parents    oneatatime.Parents
 }
 
 // A Request is one that arrived.
@@ -135,9 +137,8 @@ func (s *Server) withRetryAfter(r Reply) Reply {
 
 func (s *Server) begin(r *http.Request, id string) Reply {
 	op := operation{method: r.Method, id: id, end: time.Now().Add(cmp.Or(s.Duration, OperationTime)), failure: s.FailWith}
-	switch {
-	case s.Conflict == Allow || !time.Now().Before(s.busyUntil[parentOf(id)]):
-		s.occupy(id, op.end)
+	switch _, began := s.parents.Begin(parentOf(id), time.Now(), time.Until(op.end)); {
+	case began || s.Conflict == Allow:
 	case s.Conflict == Refuse:
 		return Refusal(http.StatusConflict, "AnotherOperationInProgress")
 	default:
@@ -202,16 +203,7 @@ func parentOf(id string) string {
 func (s *Server) Occupy(id string, d time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.occupy(id, time.Now().Add(d))
-}
-
-func (s *Server) occupy(id string, until time.Time) {
-	if s.busyUntil == nil {
-		s.busyUntil = map[string]time.Time{}
-	}
-	if until.After(s.busyUntil[parentOf(id)]) {
-		s.busyUntil[parentOf(id)] = until
-	}
+	s.parents.Occupy(parentOf(id), time.Now(), d)
 }
 
 // Made returns the path, in lower case, of each operation that has succeeded.

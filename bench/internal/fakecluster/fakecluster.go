@@ -6,6 +6,8 @@ package fakecluster
 import (
 	"sync"
 	"time"
+
+	"github.com/cloudmut/cloudmut/internal/testkit/oneatatime"
 )
 
 // The states of an operation.
@@ -27,7 +29,7 @@ type Cluster struct {
 	roundTrip time.Duration
 
 	mu         sync.Mutex // guards the fields below
-	busyUntil  time.Time
+	itself     oneatatime.Parents
 	operations []operation
 	stats      Stats
 }
@@ -47,17 +49,15 @@ func New(roundTrip time.Duration, durations ...time.Duration) *Cluster {
 func (c *Cluster) Submit() int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	op := operation{rejected: time.Now().Before(c.busyUntil)}
-	if op.rejected {
-		c.stats.Rejected++
-	} else {
-		takes := c.durations[c.stats.Ran%len(c.durations)]
-		op.end = time.Now().Add(takes)
-		c.busyUntil = op.end
+	takes := c.durations[c.stats.Ran%len(c.durations)]
+	end, began := c.itself.Begin("", time.Now(), takes)
+	if began {
 		c.stats.Ran++
 		c.stats.Busy += takes
+	} else {
+		c.stats.Rejected++
 	}
-	c.operations = append(c.operations, op)
+	c.operations = append(c.operations, operation{rejected: !began, end: end})
 	return len(c.operations) - 1
 }
 

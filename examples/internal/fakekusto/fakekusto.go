@@ -14,6 +14,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/cloudmut/cloudmut/internal/testkit/oneatatime"
 )
 
 // Options configure a [Server]. The zero value is the service as it was recorded.
@@ -47,9 +49,9 @@ type Stats struct {
 type Server struct {
 	options Options
 
-	mu         sync.Mutex            // guards everything below
-	now        time.Time             // read once for each request, so that "finished" and "busy" agree
-	busyUntil  map[string]time.Time  // by cluster key
+	mu         sync.Mutex // guards everything below
+	now        time.Time  // read once for each request, so that "finished" and "busy" agree
+	clusters   oneatatime.Parents
 	scripts    map[string]*script    // by script key
 	operations map[string]*operation // by name
 	running    []*operation
@@ -78,7 +80,6 @@ func New(o Options) *Server {
 	}
 	return &Server{
 		options:    o,
-		busyUntil:  map[string]time.Time{},
 		scripts:    map[string]*script{},
 		operations: map[string]*operation{},
 		stats:      Stats{Runs: map[string]int{}},
@@ -91,11 +92,7 @@ func (s *Server) Occupy(resourceGroup, cluster string, d time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	key := resource{subscription: Subscription, group: resourceGroup, cluster: cluster}.clusterKey()
-	from := s.options.Now()
-	if s.busyUntil[key].After(from) {
-		from = s.busyUntil[key]
-	}
-	s.busyUntil[key] = from.Add(d)
+	s.clusters.Occupy(key, s.options.Now(), d)
 }
 
 // Stats returns a copy of the counters.
@@ -110,7 +107,7 @@ func (s *Server) Stats() Stats {
 }
 
 func (s *Server) busy(r resource) bool {
-	return s.now.Before(s.busyUntil[r.clusterKey()])
+	return s.clusters.Busy(r.clusterKey(), s.now)
 }
 
 // begin starts an operation, which has already failed if the cluster is busy.
@@ -120,12 +117,12 @@ func (s *Server) begin(kind string, target resource, commit func()) *operation {
 		kind: kind, target: target, start: s.now, end: s.now, status: "Failed", commit: commit,
 	}
 	s.operations[op.name] = op
-	if s.busy(target) {
+	var began bool
+	if op.end, began = s.clusters.Begin(target.clusterKey(), s.now, s.options.OperationTime); !began {
 		s.stats.Conflicts++
 		return op
 	}
-	op.status, op.end = "Running", s.now.Add(s.options.OperationTime)
-	s.busyUntil[target.clusterKey()] = op.end
+	op.status = "Running"
 	s.running = append(s.running, op)
 	return op
 }
