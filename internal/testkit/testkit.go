@@ -104,6 +104,13 @@ func Go[T any](fn func() T) func() T {
 	return sync.OnceValue(func() T { return <-result })
 }
 
+// Timed returns how long fn took, and its error.
+func Timed(fn func() error) (time.Duration, error) {
+	began := time.Now()
+	err := fn()
+	return time.Since(began), err
+}
+
 // Ending runs fn on a goroutine of its own, and says how it ended: "returned", "exited", or the panic's text.
 func Ending(fn func()) string {
 	ended := make(chan string, 1)

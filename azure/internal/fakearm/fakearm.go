@@ -5,6 +5,7 @@ package fakearm
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -55,6 +56,9 @@ type Server struct {
 	FailWith string        // the code with which operations fail once they have run. "": they succeed
 	// RetryAfter is that header of each answer about an operation that still runs. "": none.
 	RetryAfter string
+	// Stores has a read show the body of the last PUT that succeeded, as its properties, with an
+	// etag that every operation under the parent changes. Otherwise a resource has only its state.
+	Stores bool
 	// Gateway stands in front of the service, which it reaches by calling serve. Nil: it always does.
 	Gateway func(r *http.Request, serve func() Reply) Reply
 
@@ -73,6 +77,7 @@ type Request struct {
 
 type operation struct {
 	method, id string
+	body       string
 	end        time.Time
 	failure    string // the code that it ends with
 }
@@ -99,12 +104,12 @@ func (s *Server) RoundTrip(r *http.Request) (*http.Response, error) {
 		time.Sleep(s.Latency)
 	}
 	if s.Gateway == nil {
-		return s.serve(r).To(r)
+		return s.serve(r, string(body)).To(r)
 	}
-	return s.Gateway(r, func() Reply { return s.serve(r) }).To(r)
+	return s.Gateway(r, func() Reply { return s.serve(r, string(body)) }).To(r)
 }
 
-func (s *Server) serve(r *http.Request) Reply {
+func (s *Server) serve(r *http.Request, body string) Reply {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	expiry, err := time.Parse("Bearer "+time.RFC3339Nano, r.Header.Get("Authorization"))
@@ -114,7 +119,9 @@ func (s *Server) serve(r *http.Request) Reply {
 	case err == nil && time.Now().After(expiry):
 		return Refusal(http.StatusUnauthorized, "ExpiredAuthenticationToken").With("x-ms-failure-cause", "gateway")
 	case r.Method != http.MethodGet:
-		return s.withRetryAfter(s.begin(r, path))
+		return s.withRetryAfter(s.begin(r, path, body))
+	case !isPoll && s.Stores:
+		return s.readStored(path)
 	case !isPoll:
 		return s.read(path)
 	}
@@ -135,8 +142,8 @@ func (s *Server) withRetryAfter(r Reply) Reply {
 	return r.With("Retry-After", s.RetryAfter)
 }
 
-func (s *Server) begin(r *http.Request, id string) Reply {
-	op := operation{method: r.Method, id: id, end: time.Now().Add(cmp.Or(s.Duration, OperationTime)), failure: s.FailWith}
+func (s *Server) begin(r *http.Request, id, body string) Reply {
+	op := operation{method: r.Method, id: id, body: body, end: time.Now().Add(cmp.Or(s.Duration, OperationTime)), failure: s.FailWith}
 	switch _, began := s.parents.Begin(parentOf(id), time.Now(), time.Until(op.end)); {
 	case began || s.Conflict == Allow:
 	case s.Conflict == Refuse:
@@ -191,6 +198,31 @@ func (s *Server) read(id string) Reply {
 		}
 	}
 	return Refusal(http.StatusNotFound, "ResourceNotFound")
+}
+
+func (s *Server) readStored(id string) Reply {
+	var resource struct {
+		Etag       string                     `json:"etag"`
+		Properties map[string]json.RawMessage `json:"properties"`
+	}
+	reply, stored := s.read(id), "{}"
+	etag := 0
+	for i, op := range s.operations {
+		if parentOf(op.id) == parentOf(id) {
+			etag = i
+		}
+		if op.id == id && op.method == http.MethodPut && op.failure == "" && !op.isRunning() {
+			stored = op.body
+		}
+	}
+	if reply.Status == http.StatusOK {
+		// The second adds the state to the properties of the first. A body that is not JSON has none.
+		_, _ = json.Unmarshal([]byte(stored), &resource), json.Unmarshal([]byte(reply.Body), &resource)
+		resource.Etag = fmt.Sprintf(`W/"%d"`, etag)
+		body, _ := json.Marshal(resource) // it was just decoded
+		reply.Body = string(body)
+	}
+	return reply
 }
 
 // parentOf cuts id after /subscriptions/s/resourcegroups/g/providers/namespace/type/name.

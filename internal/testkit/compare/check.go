@@ -76,7 +76,7 @@ func (c comparison) noNewFailure(one call) string {
 		return ""
 	}
 	const lag = 11 * time.Second // with which the end of an operation is seen
-	met := c.with.metAnother(one, one.issued-lag, one.ended) || c.Throttled > 0 && one.issued < c.Throttled+time.Minute
+	met := c.with.metAnother(one, one.issued-lag, one.ended) || c.Throttled > 0 && (one.issued < c.Throttled || c.throttles)
 	faulted := c.with.was(one.ID, Fault)
 	switch {
 	case met && (c.isShort(one) || faulted || c.wasRead(one) || one.form == inRun):

@@ -1,0 +1,152 @@
+package sdktest_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cloudmut/cloudmut/azure/internal/fakearm"
+	"github.com/cloudmut/cloudmut/classify"
+	kit "github.com/cloudmut/cloudmut/internal/testkit"
+	"github.com/cloudmut/cloudmut/internal/testkit/compare"
+)
+
+type ruleList struct {
+	Etag       string `json:"etag,omitempty"`
+	Properties struct {
+		Rules []string `json:"rules"`
+	} `json:"properties"`
+}
+
+func (c client) rules(ctx context.Context, t *testing.T, id string) ruleList {
+	resource, err := c.read(ctx, id)
+	require.NoError(t, err)
+	return compare.Parse[ruleList](resource)
+}
+
+func (c client) write(ctx context.Context, id string, list ruleList) error {
+	await, err := c.change(ctx, http.MethodPut, id, json.RawMessage(compare.JSON(list)))
+	if err != nil {
+		return err
+	}
+	return await(ctx)
+}
+
+// addRule reads id, adds a rule and writes it back, once.
+func (c client) addRule(ctx context.Context, t *testing.T, id, rule string, withEtag bool) error {
+	list := c.rules(ctx, t, id)
+	if list.Properties.Rules = append(list.Properties.Rules, rule); !withEtag {
+		list.Etag = ""
+	}
+	return c.write(ctx, id, list)
+}
+
+func anHour(t *testing.T) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+	t.Cleanup(cancel)
+	return ctx
+}
+
+// forEachList runs test under a parent that is listed and one that is not, with and without the etag in the write.
+func forEachList(t *testing.T, test func(t *testing.T, c client, server *fakearm.Server, parent string, withEtag bool)) {
+	for _, parent := range []string{"routeTables/t", "networkSecurityGroups/n"} {
+		for _, withEtag := range []bool{false, true} {
+			onEachSDK(t, fmt.Sprint(parent, "/etag ", withEtag), func(t *testing.T, s sdk) {
+				server := &fakearm.Server{Conflict: fakearm.Refuse, Stores: true, Latency: 50 * time.Millisecond}
+				test(t, s.connect(t, server, over(server), 0), server, group+"/Microsoft.Network/"+parent, withEtag)
+			})
+		}
+	}
+}
+
+func TestTenCallersWhoWriteBackOneResourceKeepTenRules(t *testing.T) {
+	forEachList(t, func(t *testing.T, c client, _ *fakearm.Server, id string, withEtag bool) {
+		ctx := anHour(t)
+		require.NoError(t, c.write(ctx, id, ruleList{}))
+		var wg sync.WaitGroup
+		for i := range 10 {
+			wg.Go(func() {
+				for err := c.addRule(ctx, t, id, fmt.Sprint(i), withEtag); err != nil; err = c.addRule(ctx, t, id, fmt.Sprint(i), withEtag) {
+					if !assert.True(t, classify.HasCode(err, "AnotherOperationInProgress"), "%v", err) {
+						return
+					}
+					time.Sleep(2 * time.Second)
+				}
+			})
+		}
+		wg.Wait()
+		assert.ElementsMatch(t, []string{"0", "1", "2", "3", "4", "5", "6", "7", "8", "9"}, c.rules(ctx, t, id).Properties.Rules)
+	})
+}
+
+func TestTenCallersWhoEachWriteBackTheirOwnChildAllSucceed(t *testing.T) {
+	forEachList(t, func(t *testing.T, c client, server *fakearm.Server, parent string, withEtag bool) {
+		ctx := anHour(t)
+		var wg sync.WaitGroup
+		for i := range 10 {
+			wg.Go(func() {
+				for _, rule := range []string{"creates it", "changes it", "and again"} {
+					assert.NoError(t, c.addRule(ctx, t, child(parent, http.MethodPut, i), rule, withEtag))
+				}
+			})
+		}
+		wg.Wait()
+		assert.Len(t, server.Made(), 30)
+	})
+}
+
+func TestAnEtagShowsAReadThatIsLongAgo(t *testing.T) {
+	for name, changed := range map[string]bool{"changed since": true, "unchanged": false} {
+		onEachSDK(t, name, func(t *testing.T, s sdk) {
+			server, ctx := &fakearm.Server{Conflict: fakearm.Refuse, Stores: true}, anHour(t)
+			c, other := s.connect(t, server, over(server), 0), s.connect(t, server, nil, 0)
+			require.NoError(t, c.addRule(ctx, t, listed, "first", false))
+			list := c.rules(ctx, t, listed)
+			time.Sleep(10 * time.Minute)
+			if changed {
+				require.NoError(t, other.addRule(ctx, t, listed, "another's", false))
+			}
+			server.Occupy(listed, time.Minute)
+			assert.Equal(t, changed, classify.Is(c.write(ctx, listed, list), classify.Busy))
+			assert.Len(t, server.Made(), 2)
+		})
+	}
+}
+
+func TestAResourceThatOurOwnOperationLeftFailedIsStillAbsent(t *testing.T) {
+	onEachSDK(t, "", func(t *testing.T, s sdk) {
+		server := &fakearm.Server{Stores: true}
+		server.Occupy(listed, 10*time.Second)
+		require.NoError(t, s.connect(t, server, over(server), 0).addRule(anHour(t), t, child(listed, http.MethodPut, 0), "rule", false))
+		assert.Greater(t, server.Submissions(), 1)
+		assert.Len(t, server.Made(), 1)
+	})
+}
+
+func TestTwoWritesToAResourceThatIsPolledByItsStateEachGetTheirOwnResult(t *testing.T) {
+	for _, id := range []string{listed, unlisted} {
+		for _, firstFails := range []bool{true, false} {
+			onEachSDK(t, fmt.Sprint(id == listed, " ", firstFails), func(t *testing.T, s sdk) {
+				server := &fakearm.Server{Style: fakearm.ProvisioningState, Conflict: fakearm.Refuse}
+				server.Gateway = func(_ *http.Request, serve func() fakearm.Reply) fakearm.Reply {
+					if server.FailWith = ""; (server.Submissions() == 1) == firstFails {
+						server.FailWith = "QuotaExceeded"
+					}
+					return serve()
+				}
+				c := s.newClient(t, server, over(server))
+				first := kit.Go(func() error { return c.thenPoll(t.Context(), http.MethodPut, id) })
+				second := kit.Go(func() error { return c.thenPoll(t.Context(), http.MethodPut, id) })
+				assert.Equal(t, firstFails, first() != nil, "%v", first())
+				assert.Equal(t, firstFails, second() == nil, "%v", second())
+			})
+		}
+	}
+}
