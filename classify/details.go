@@ -19,6 +19,7 @@ func detailsOf(err error) tag.Details {
 	}
 	f := found[0]
 	d := tag.Details{Polled: f.Poller == facts.SawNoEnd || f.Accepted && Of(err).Ambiguous}
+	d.Network = f.Fault != facts.NoFault && f.Status == 0
 	if len(f.Codes) > 0 {
 		d.KindByCode = uint8(vendors.KindOfFailure(f.Codes[0], judge.Failure(f.Failure).Kind))
 	}

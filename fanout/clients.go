@@ -3,6 +3,7 @@ package fanout
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/cloudmut/cloudmut/internal/clock"
 	"github.com/cloudmut/cloudmut/internal/flight"
@@ -32,7 +33,7 @@ func (c *Clients[C]) Get(ctx context.Context, region string) (C, error) {
 	case region == "":
 		return client, tag.Misuse("fanout: region is empty")
 	}
-	return c.flights.Join(ctx, region, func(ctx context.Context, _ func(error)) (C, error) {
+	return c.flights.Join(ctx, region, func(ctx context.Context, _ func(error), _ time.Time) (C, error) {
 		if client, ok := c.lookup(region); ok { // made since this caller looked
 			return client, nil
 		}

@@ -8,6 +8,7 @@
 package fanout
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"slices"
@@ -18,10 +19,12 @@ import (
 	"github.com/cloudmut/cloudmut/retryable"
 )
 
-// Options says how to read. The zero value reads 32 regions at a time, and gives each two minutes.
+// Options says how to read. The zero value reads 32 regions at a time.
 type Options struct {
-	Limit   int              // regions read at once. 0: 32
-	Timeout time.Duration    // for each region, retries included, from when its read starts. 0: 2 min
+	Limit int // regions read at once. 0: 32
+	// Timeout is for each region, retries included, from when its read starts. 0: the caller's
+	// deadline or, without one, 2 minutes; a region that keeps failing is given up after 2 minutes either way.
+	Timeout time.Duration
 	Retry   retryable.Policy // for each region
 }
 
@@ -41,7 +44,7 @@ func Read[V any](ctx context.Context, o Options, regions []string, read func(ctx
 	if err := o.validate(regions, read != nil, "read"); err != nil {
 		return nil, err
 	}
-	return gather(ctx, o.Limit, regions, withRetries(o, read))
+	return gather(ctx, o.Limit, regions, withRetries(o, outlasting(ctx, read)))
 }
 
 // Each is [Read] for callers who can use a part: it yields one Result for each
@@ -51,7 +54,7 @@ func Each[V any](ctx context.Context, o Options, regions []string, read func(ctx
 	if err := o.validate(regions, read != nil, "read"); err != nil {
 		return slices.Values([]Result[V]{{Err: err}})
 	}
-	return scatter(ctx, o.Limit, regions, withRetries(o, read))
+	return scatter(ctx, o.Limit, regions, withRetries(o, outlasting(ctx, read)))
 }
 
 func (o *Options) validate(regions []string, haveFunc bool, funcName string) error {
@@ -74,11 +77,32 @@ func (o *Options) validate(regions []string, haveFunc bool, funcName string) err
 
 type regionRead[V any] = func(ctx context.Context, region string) (V, error)
 
+const defaultTimeout = 2 * time.Minute
+
 // withRetries gives read the Timeout and the retries of o.
 func withRetries[V any](o Options, read regionRead[V]) regionRead[V] {
 	return func(ctx context.Context, region string) (V, error) {
-		ctx, cancel := clock.WithTimeout(ctx, clock.Or(o.Timeout, 2*time.Minute))
+		policy, timeout := o.Retry, o.Timeout
+		if _, bounded := ctx.Deadline(); timeout == 0 && !bounded {
+			timeout = defaultTimeout
+		} else if timeout == 0 {
+			for _, window := range []*time.Duration{&policy.For.Busy, &policy.For.Throttled, &policy.For.Transient} {
+				*window = cmp.Or(*window, defaultTimeout)
+			}
+		}
+		ctx, cancel := clock.WithTimeout(ctx, timeout)
 		defer cancel()
-		return retryable.DoValue(ctx, o.Retry, func(ctx context.Context) (V, error) { return read(ctx, region) })
+		return retryable.DoValue(ctx, policy, func(ctx context.Context) (V, error) { return read(ctx, region) })
+	}
+}
+
+// outlasting returns read for values that may be streams, which the caller can then read until its own context ends.
+func outlasting[V any](caller context.Context, read regionRead[V]) regionRead[V] {
+	return func(ctx context.Context, region string) (value V, err error) {
+		err = clock.Outlast(caller, ctx, func(ctx context.Context) (err error) {
+			value, err = read(ctx, region)
+			return err
+		})
+		return value, err
 	}
 }

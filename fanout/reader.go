@@ -2,7 +2,9 @@ package fanout
 
 import (
 	"context"
+	"time"
 
+	"github.com/cloudmut/cloudmut/internal/clock"
 	"github.com/cloudmut/cloudmut/internal/flight"
 	"github.com/cloudmut/cloudmut/internal/tag"
 )
@@ -32,7 +34,12 @@ func (r *Reader[V]) Read(ctx context.Context, id string, regions []string) (map[
 		return nil, tag.Misuse("fanout: id is empty")
 	}
 	return gather(ctx, r.Options.Limit, regions, func(ctx context.Context, region string) (V, error) {
-		return r.flights.Do(ctx, resource{region, id}, func(ctx context.Context, recordErr func(error)) (V, error) {
+		return r.flights.Do(ctx, resource{region, id}, func(ctx context.Context, recordErr func(error), latest time.Time) (V, error) {
+			if left := time.Until(latest); r.Options.Timeout == 0 && left > defaultTimeout {
+				var cancel context.CancelFunc
+				ctx, cancel = clock.WithTimeout(ctx, left)
+				defer cancel()
+			}
 			return withRetries(r.Options, r.recordingFetch(id, recordErr))(ctx, region)
 		})
 	})

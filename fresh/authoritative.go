@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/cloudmut/cloudmut/classify"
@@ -23,7 +24,7 @@ func (g *Guard[T]) read(ctx context.Context) (T, error) {
 		return zero, err
 	}
 	defer g.addMiss(m)()
-	value, err := g.flights.Do(ctx, struct{}{}, func(ctx context.Context, recordErr func(error)) (T, error) {
+	value, err := g.flights.Do(ctx, struct{}{}, func(ctx context.Context, recordErr func(error), _ time.Time) (T, error) {
 		return g.sharedRead(ctx, arrived, recordErr)
 	})
 	if err != nil && ctx.Err() != nil {
@@ -97,10 +98,26 @@ func (g *Guard[T]) acceptOrRefuse(r reading[T]) error {
 	if g.Accept != nil && (!old.hasHeld || !g.equal(old.held.value, r.value)) {
 		old.refused.followedBy(r)
 		if err := g.Accept(Change[T]{Old: old.held.value, New: r.value, First: !old.hasHeld, refused: old.refused}); err != nil {
-			g.update(func(s *state[T]) { s.refused = newRefusal(r, old.refused) })
+			refused := newRefusal(r, old.refused)
+			g.update(func(s *state[T]) { s.refused = refused })
+			g.offerEarlier(old.held, refused, err)
 			return classify.Mark(fmt.Errorf("%w: %w", ErrRefused, err), classify.Verdict{Reason: "refused by Accept"})
 		}
 	}
-	g.update(func(s *state[T]) { s.held, s.hasHeld = r, true })
+	g.update(func(s *state[T]) { s.held, s.hasHeld, s.heldIsEarlier = r, true, false })
 	return nil
+}
+
+// offerEarlier holds the earlier reading that a ConfirmLoss has picked, if err says so and Accept agrees.
+func (g *Guard[T]) offerEarlier(held reading[T], refused *refusal[T], err error) {
+	var loss *pendingLoss
+	if !errors.As(err, &loss) {
+		return
+	}
+	i := slices.IndexFunc(refused.run, func(r reading[T]) bool { return r.ended.Equal(loss.confirmed) })
+	if i < 0 || g.Accept(Change[T]{Old: held.value, New: refused.run[i].value, refused: refused, earlier: true}) != nil {
+		return
+	}
+	g.update(func(s *state[T]) { s.held, s.heldIsEarlier = refused.run[i], true })
+	refused.run, refused.since = refused.run[i+1:], refused.began
 }

@@ -63,6 +63,7 @@ type Change[T any] struct {
 	First    bool // there is no value yet, and Old is the zero value
 
 	refused *refusal[T] // the authoritative read before this one, if Accept refused it
+	earlier bool        // New is an earlier reading than that
 }
 
 // ErrRefused means that Accept refused the authoritative value. The error also matches Accept's own.

@@ -63,12 +63,23 @@ func (w *watch[T]) read(ctx context.Context) error {
 	w.writesSeen = w.snapshot().writes
 	value, err := w.Guard.read(ctx)
 	if err != nil {
-		return w.handleError(ctx, err)
+		if ended := w.handleError(ctx, err); ended != nil || !errors.Is(err, ErrRefused) {
+			return ended
+		}
+		if s := w.snapshot(); s.heldIsEarlier {
+			return w.deliver(ctx, s.held.value)
+		}
+		return nil
 	}
 	if w.failures > 0 {
 		progress.Report(ctx, progress.Event{Kind: progress.Recovered, Attempt: w.failures})
 	}
 	w.lastErr, w.retryAfter, w.failures = nil, 0, 0
+	return w.deliver(ctx, value)
+}
+
+// deliver calls changed, if value is new.
+func (w *watch[T]) deliver(ctx context.Context, value T) error {
 	if w.hasSent && w.equal(w.sent, value) {
 		return nil
 	}
@@ -161,13 +172,14 @@ func (w *watch[T]) awaitChange(ctx context.Context, began time.Time) {
 // nextDue is when to read even if there is no sign of a change.
 func (w *watch[T]) nextDue(s state[T], now time.Time) time.Time {
 	wait := w.maxAge()
-	if wait == 0 {
+	if w.lastErr == nil {
+		wait -= now.Sub(s.held.began)
+	}
+	if wait <= 0 { // no read is ever young enough, so there is no point in hurrying
 		wait = w.interval
-	} else if w.lastErr == nil {
-		return s.held.began.Add(wait)
 	}
 	if loss := (*pendingLoss)(nil); errors.As(w.lastErr, &loss) {
-		wait = min(wait, max(loss.due.Sub(now), minInterval))
+		wait = min(wait, loss.due.Sub(now))
 	}
-	return now.Add(wait)
+	return now.Add(max(wait, minInterval))
 }

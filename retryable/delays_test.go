@@ -46,3 +46,35 @@ func TestNegativeMinDelayStillBacksOffToMaxDelay(t *testing.T) {
 		assert.GreaterOrEqual(t, pause, 15*time.Second)
 	})
 }
+
+func TestAStatedDelayExtendsADefaultWindowOnce(t *testing.T) {
+	reserved := kit.With(classify.Verdict{Kind: classify.Propagating, RetryAfter: 180 * time.Second})
+	for name, tt := range map[string]struct {
+		window   time.Duration
+		errs     []error
+		attempts int
+		succeeds bool
+	}{
+		"it waits":                {0, []error{reserved, nil}, 2, true},
+		"but only once":           {0, []error{reserved}, 2, false},
+		"and not past one chosen": {2 * time.Minute, []error{reserved, nil}, 1, false},
+	} {
+		kit.Bubble(t, name, func(t *testing.T) {
+			p, op := retryable.Policy{For: retryable.Windows{Propagating: tt.window}}, kit.NewScript(tt.errs...)
+			assert.Equal(t, tt.succeeds, retryable.Do(t.Context(), p, op.Call) == nil)
+			assert.Len(t, op.At, tt.attempts)
+			_, first := p.Next(reserved, 1)
+			_, second := p.Next(reserved, 2)
+			assert.Equal(t, []bool{tt.window == 0, false}, []bool{first, second})
+		})
+	}
+}
+
+func TestNoDelayAtAllStillHasAFloor(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		op := kit.NewScript(kit.ErrBusy)
+		require.Error(t, retryable.Do(t.Context(), retryable.Policy{MinDelay: -1, Timeout: 10 * time.Second, MaxAttempts: 1000}, op.Call))
+		assert.Zero(t, op.At[10])
+		assert.Less(t, len(op.At), 120)
+	})
+}

@@ -20,7 +20,7 @@ type Policy struct {
 	MaxAttempts    int           // 0: no limit
 	// MinDelay and MaxDelay bound the pause, which doubles and is jittered.
 	// 0: 0.5 s and 30 s. With a negative MinDelay the first retry follows at once,
-	// and so do the others unless MaxDelay is set. An error's RetryAfter is a
+	// and unless MaxDelay is set so do nine more, and the rest after 100 ms. An error's RetryAfter is a
 	// floor, even above MaxDelay; up to a quarter is added to it at random.
 	MinDelay, MaxDelay time.Duration
 	For                Windows

@@ -2,10 +2,14 @@ package waiter
 
 import (
 	"context"
+	"errors"
+	"net/http"
 	"time"
 
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/outcome"
+	"github.com/cloudmut/cloudmut/internal/ratelimit"
+	"github.com/cloudmut/cloudmut/internal/tag"
 )
 
 // A pollResult is what one poll learned.
@@ -57,4 +61,14 @@ func (r pollResult) pollError() error {
 		return r.err
 	}
 	return nil
+}
+
+// isPollsOwn reports whether err, which a check returned with done, is about its own request.
+func (o *Options) isPollsOwn(ctx context.Context, err error) bool {
+	v := outcome.Judge(ctx, o.rules(), err)
+	if outcome.Interrupted(ctx, err, v) {
+		return true
+	}
+	refusedForNow := v.Status == http.StatusTooManyRequests || v.Status >= http.StatusBadRequest && v.Kind == classify.Throttled || ratelimit.Expired(err)
+	return !errors.Is(err, ErrFailed) && (refusedForNow || v.Status >= http.StatusInternalServerError || tag.DetailsOf(err).Network)
 }

@@ -15,9 +15,13 @@ type nextPoll struct {
 }
 
 func (o *Options) intervals() (lo, hi time.Duration, ordered bool) {
+	const floor = 100 * time.Millisecond // for "not at all", which would poll without end
 	lo, hi, ordered = clock.Range(o.MinInterval, o.MaxInterval, time.Second, 10*time.Second)
-	if lo == 0 && o.MaxInterval > 0 {
-		lo = min(time.Millisecond, hi) // a gap of zero would never grow
+	if hi == 0 {
+		hi = floor
+	}
+	if lo == 0 {
+		lo = min(floor, hi)
 	}
 	return lo, hi, ordered
 }

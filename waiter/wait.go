@@ -16,6 +16,7 @@ import (
 // A waitState is one wait. Its times are counted from its start.
 type waitState struct {
 	Options
+	caller context.Context // without the Timeout
 	ctx    context.Context
 	began  time.Time
 	wanted string // what it is for, in an error
@@ -30,6 +31,7 @@ type waitState struct {
 	missing     streak
 	denied      streak
 	lastPollSet bool
+	pollLimit   time.Duration
 }
 
 // A streak is polls in a row that agree.
@@ -54,14 +56,14 @@ func (s streak) left(d, now time.Duration) time.Duration {
 }
 
 // wait is the polling loop of Until, UntilGone and ForState. poll is told how long the wait had lasted when it was called.
-func wait(ctx context.Context, o Options, wanted string, poll func(context.Context, time.Duration) pollResult) error {
+func wait(caller context.Context, o Options, wanted string, poll func(context.Context, time.Duration) pollResult) error {
 	if err := o.validate(); err != nil {
 		return err
 	}
-	ctx, cancel := clock.WithTimeout(ctx, o.Timeout)
+	ctx, cancel := clock.WithTimeout(caller, o.Timeout)
 	defer cancel()
 	ctx = ratelimit.WithSavedPlace(ctx, nil) // each poll is a new call, inside a retry loop too
-	w := waitState{Options: o, ctx: ctx, began: clock.Now(ctx), wanted: wanted}
+	w := waitState{Options: o, caller: caller, ctx: ctx, pollLimit: firstPollLimit(ctx), began: clock.Now(ctx), wanted: wanted}
 
 	if o.Delay > 0 {
 		clock.ReportAndSleep(ctx, progress.Event{Kind: progress.Waiting, Next: w.beforeDeadline(o.Delay, 0, 0)})
@@ -72,7 +74,7 @@ func wait(ctx context.Context, o Options, wanted string, poll func(context.Conte
 			return w.outcomeUnknown(err)
 		}
 		asked := w.waited()
-		r := poll(pollTurn.Start(ctx), asked)
+		r := w.pollWithin(pollTurn.Start(ctx), func(ctx context.Context) pollResult { return poll(ctx, asked) })
 		pollTurn.Report(r.pollError())
 		next, err := w.onResult(r, asked)
 		e := progress.Event{Kind: progress.Polled, State: r.state, Attempt: polls, Elapsed: w.waited(), Err: r.err}

@@ -4,7 +4,8 @@
 // delete, and [Until] for anything else. Package azure has the wait for azcore's
 // pollers. To send a request again, rather than poll, use package retryable.
 //
-// A poll that fails for a temporary reason does not end a wait, and there is one
+// A poll that fails for a temporary reason does not end a wait, nor does one that hangs:
+// it is cut off after a minute or so, and the next gets four times as long. There is one
 // last poll just before the deadline. A wait that ends without an answer is
 // Final, Ambiguous and Unknown to package classify, whatever the last poll said:
 // the change may still go through, so it must not be sent again.
@@ -28,7 +29,7 @@ type Options struct {
 	Delay   time.Duration // before the first poll. 0: none
 	// MinInterval and MaxInterval bound the gap between polls, which is a
 	// quarter of the time waited so far. 0: 1 s, and 10 s or MinInterval if that
-	// is more. A poll's RetryAfter is a floor, even above MaxInterval.
+	// is more. Negative: 100 ms. A poll's RetryAfter is a floor, even above MaxInterval.
 	MinInterval, MaxInterval time.Duration
 	// Expected is about how long the wait will take. Polls are then up to a
 	// minute apart (or MaxInterval, if set) at first, and close together around
@@ -78,7 +79,8 @@ func (o *Options) validate() error {
 //
 // With done true, or marked by [Failed], an error is the operation's own. The
 // result matches [ErrFailed], keeps its kind, and is not Ambiguous, so cloudmut.Run
-// may send the change again. So done must be false whenever the poll itself failed:
+// may send the change again. But a 5xx, a rate limit or a network error is taken for
+// the poll's unless it is marked. Have done false whenever the poll itself failed:
 //
 //	return err == nil && ready, err
 func Until(ctx context.Context, o Options, check func(context.Context) (done bool, err error)) error {
@@ -90,7 +92,7 @@ func Until(ctx context.Context, o Options, check func(context.Context) (done boo
 		details := outcome.PollOf(err)
 		r := pollResult{status: pending}
 		switch err := details.Err; {
-		case done && err != nil && !outcome.Interrupted(ctx, err, outcome.Judge(ctx, o.rules(), err)):
+		case done && err != nil && !o.isPollsOwn(ctx, err):
 			r = pollResult{status: failed, err: err}
 		case err != nil:
 			r = readError(ctx, err)

@@ -7,6 +7,7 @@ import (
 	"context"
 	"strconv"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/singleflight"
 
@@ -28,8 +29,8 @@ type Group[K comparable, V any] struct {
 
 // A Read is the shared work. Its context has the values of the first caller's,
 // and ends when the last caller has left. It may give recordErr each error that it
-// retries, for the callers who leave meanwhile.
-type Read[V any] func(ctx context.Context, recordErr func(error)) (V, error)
+// retries, for the callers who leave meanwhile. latest is the latest of their deadlines, or zero if none has one.
+type Read[V any] func(ctx context.Context, recordErr func(error), latest time.Time) (V, error)
 
 // A queue has the calls of one key. It exists while it has one.
 type queue struct {
@@ -43,6 +44,7 @@ type call struct {
 	ctx      context.Context
 	cancel   context.CancelFunc
 	callers  int
+	latest   time.Time // of their deadlines
 	finished bool
 	done     chan struct{} // closed when the queue is free again
 }
@@ -107,6 +109,9 @@ func (g *Group[K, V]) enqueue(ctx context.Context, key K, read Read[V], joinRunn
 		q.next = c
 	}
 	c.callers++
+	if deadline, _ := ctx.Deadline(); c != q.running && deadline.After(c.latest) {
+		c.latest = deadline
+	}
 	// A call leaves its queue under mu, before its function returns, so this cannot start it twice.
 	return q, c, g.shared.DoChan(c.id, func() (any, error) { return g.run(key, q, c, read), nil })
 }
@@ -141,7 +146,7 @@ func (g *Group[K, V]) run(key K, q *queue, c *call, read Read[V]) (o result[V]) 
 			if err == nil || c.callers > 0 { // ignore errors caused by cancellation
 				q.lastErr = err
 			}
-		})
+		}, c.latest)
 	})
 
 	g.mu.Lock()

@@ -37,6 +37,9 @@ func (d Delays) series(jitter float64) (b backoff.ExponentialBackOff, skips int)
 
 // pause returns pause number n, counted from 1: its step, give or take a half, within the bounds.
 func (d Delays) pause(n int) (pause time.Duration) {
+	if d.longest == 0 && n > 10 { // "not at all" would retry without end
+		return 100 * time.Millisecond
+	}
 	b, skips := d.series(0.5)
 	for range min(n-skips, doublings) {
 		pause = b.NextBackOff()

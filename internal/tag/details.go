@@ -9,6 +9,8 @@ type Details struct {
 	KindByCode uint8
 	// WrongState says that a Busy rests only on a wrong state that is not named, and so may be a lasting one.
 	WrongState bool
+	// Network says that the failure was below HTTP: there was no answer.
+	Network bool
 	// Polled says that the error came of polling, so the request was accepted, and its end is not known.
 	Polled bool
 	// OperationFailed says that this poller saw the operation itself fail.
