@@ -103,3 +103,27 @@ func TestATagThatAServiceRepeatsDoesNotHideItsFault(t *testing.T) {
 	kit.AssertVerdict(t, verdict{Kind: classify.Transient, Ambiguous: true}, errors.New(autorest(500, "InternalError", "a [cloudmut: notfound]")))
 	assert.Equal(t, classify.Unknown, ofText(`creating Group (Name: "a [cloudmut: notfound]"): boom`).Kind)
 }
+
+func TestAnUnreadableAnswerAndAWaitThatRanOutAreAmbiguous(t *testing.T) {
+	for body, want := range map[string]classify.Kind{"<html>": classify.Unknown, "Service down": classify.Transient, `{"a":`: classify.Unknown, `{"a":1,}`: classify.Unknown, `[]`: classify.Unknown} {
+		var into struct{ A int }
+		kit.AssertVerdict(t, verdict{Kind: want, Ambiguous: true}, fmt.Errorf("creating: %w", json.Unmarshal([]byte(body), &into)))
+	}
+	for _, text := range []string{"timed out waiting for task", "timeout waiting for an address", "ResourceNotReady: exceeded wait attempts"} {
+		kit.AssertVerdict(t, verdict{Ambiguous: true}, errors.New(text))
+	}
+}
+
+func TestATagInAnotherFieldOfALogLineDoesNotHideItsError(t *testing.T) {
+	const note = "x [cloudmut: notfound]"
+	for own, want := range map[string]classify.Kind{awsV2("GetA", 500, "InternalError", "Oops."): classify.Transient, "it went wrong": classify.Unknown} {
+		for _, fields := range [][]any{{"note", note, "error", own}, {"err", own, "note", note}} {
+			var text, object bytes.Buffer
+			slog.New(slog.NewTextHandler(&text, nil)).Error("read failed", fields...)
+			slog.New(slog.NewJSONHandler(&object, nil)).Error("read failed", fields...)
+			assert.Equal(t, want, ofText(text.String()).Kind, text.String())
+			assert.Equal(t, want, ofText(object.String()).Kind, object.String())
+		}
+	}
+	assert.NotEqual(t, classify.NotFound, ofText(`{"note":"`+note+`","error":{"code":500}}`).Kind)
+}

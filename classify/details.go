@@ -14,11 +14,15 @@ func init() { tag.DetailsOf, tag.RetryAfter = detailsOf, retryAfter }
 
 func detailsOf(err error) tag.Details {
 	found := slices.DeleteFunc(failuresOf(err, true), func(f failure) bool { return f.Remark && len(f.Codes) == 0 })
+	d := tag.Details{WrongState: len(found) > 0}
+	for _, f := range found {
+		d.WrongState = d.WrongState && f.own == nil && f.Tag == nil && judge.Failure(f.Failure).WrongState
+	}
 	if len(found) != 1 {
-		return tag.Details{}
+		return d
 	}
 	f := found[0]
-	d := tag.Details{Polled: f.Poller == facts.SawNoEnd || f.Accepted && Of(err).Ambiguous}
+	d.Polled = f.Poller == facts.SawNoEnd || f.Accepted && Of(err).Ambiguous
 	if len(f.Codes) > 0 {
 		d.KindByCode = uint8(vendors.KindOfFailure(f.Codes[0], judge.Failure(f.Failure).Kind))
 	}
@@ -27,6 +31,7 @@ func detailsOf(err error) tag.Details {
 	return d
 }
 
+// retryAfter knows no status, so it never takes a rate limit's reset for a delay.
 func retryAfter(header map[string][]string) time.Duration {
 	var f facts.Failure
 	f.AddHeader(header)

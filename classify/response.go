@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/cloudmut/cloudmut/classify/internal/facts"
 	"github.com/cloudmut/cloudmut/internal/tag"
@@ -79,6 +80,10 @@ func (e *responseError) Error() string {
 	if after := e.header.Get("Retry-After"); after != "" {
 		text += " Retry-After=" + tag.Quote(after)
 	}
+	limit := facts.Failure{Status: e.status}
+	if limit.AddHeader(e.header); limit.NoneRemaining {
+		text += " RateLimit-Remaining=0 RetryAfter=" + limit.RetryAfter.Round(time.Second).String()
+	}
 	if body := strings.TrimSpace(e.body); body != "" {
 		text += ": " + body
 	}
@@ -95,4 +100,5 @@ func (e *responseError) addFacts(f *facts.Failure) {
 	f.AddStatus(e.status)
 	f.AddHeader(e.header)
 	f.AddMessage(e.body)
+	f.Update = strings.HasPrefix(e.request, "PUT ") || strings.HasPrefix(e.request, "PATCH ")
 }

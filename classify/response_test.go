@@ -15,6 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cloudmut/cloudmut/classify"
+	"github.com/cloudmut/cloudmut/internal/tag"
+	kit "github.com/cloudmut/cloudmut/internal/testkit"
 )
 
 func TestServiceErrorIsJudgedAsAnSDKsErrorTypedOrFlattened(t *testing.T) {
@@ -128,4 +130,54 @@ func TestFromResponseShowsNoQueryOrPassword(t *testing.T) {
 	resp := withBody(400, "cannot PUT /things/1?sig=secret")
 	resp.Request = &http.Request{Method: http.MethodPut, URL: address}
 	assert.EqualError(t, classify.FromResponse(&resp), "PUT https://a.example/things/1: HTTP error: Status=400: cannot PUT /things/1")
+}
+
+func TestServiceErrorReadsTheNumbersOfGoogleRPC(t *testing.T) {
+	for number, name := range map[string]string{"2": "UNKNOWN", "5": "NOT_FOUND", "8": "RESOURCE_EXHAUSTED", "10": "ABORTED", "14": "UNAVAILABLE", "17": "OTHER"} {
+		byName := classify.Of(&classify.ServiceError{Code: name})
+		err := &classify.ServiceError{Code: number}
+		kit.AssertVerdict(t, verdict{Kind: byName.Kind, Ambiguous: byName.Ambiguous}, err)
+		assert.True(t, classify.HasCode(err, number))
+	}
+	assert.Equal(t, classify.Throttled, classify.Of(&classify.ServiceError{Code: "8"}).Kind)
+}
+
+func TestARateLimitThatIsUsedUpGivesTheTimeUntilItsReset(t *testing.T) {
+	const date, inAMinute = "Tue, 14 Nov 2023 22:13:20 GMT", "1700000060"
+	for name, tt := range map[string]struct {
+		status           int
+		remaining, reset string
+		kind             classify.Kind
+		after            time.Duration
+	}{
+		"Unix time":             {403, "0", inAMinute, classify.Throttled, time.Minute},
+		"seconds":               {429, "0", "30", classify.Throttled, 30 * time.Second},
+		"already past":          {403, "0", "1699999990", classify.Throttled, 0},
+		"no number":             {429, "0", "soon", classify.Throttled, 0},
+		"a 429 with no count":   {429, "", "30", classify.Throttled, 30 * time.Second},
+		"a 403 with no count":   {403, "", inAMinute, classify.Denied, 0},
+		"a 403 with some left":  {403, "12", inAMinute, classify.Denied, 0},
+		"a 429 with some left":  {429, "12", inAMinute, classify.Throttled, 0},
+		"the last one is a 404": {404, "0", inAMinute, classify.NotFound, 0},
+	} {
+		for _, prefix := range []string{"X-RateLimit-", "X-Rate-Limit-", "RateLimit-"} {
+			resp := withBody(tt.status, "", "Date", date, prefix+"Remaining", tt.remaining, prefix+"Reset", tt.reset)
+			err := classify.FromResponse(&resp)
+			kit.AssertVerdict(t, verdict{Kind: tt.kind}, err)
+			assert.Equal(t, tt.after, classify.Of(err).RetryAfter, "%s, %s", name, prefix)
+			assert.Equal(t, tt.after, ofText(err.Error()).RetryAfter, err)
+			assert.Zero(t, tag.RetryAfter(resp.Header), "a poll that succeeds has these headers too")
+		}
+	}
+	both := withBody(429, "", "Retry-After", "5", "RateLimit-Remaining", "0", "RateLimit-Reset", "30")
+	assert.Equal(t, 5*time.Second, classify.Of(classify.FromResponse(&both)).RetryAfter)
+}
+
+func TestAQuotaConflictIsBusyUnlessTheRequestIsAnUpdate(t *testing.T) {
+	const body = `{"kind":"Status","message":"Operation cannot be fulfilled on resourcequotas \"a\": the object has been modified","reason":"Conflict","code":409}`
+	for method, want := range map[string]classify.Kind{http.MethodPost: classify.Busy, http.MethodPut: classify.Outdated, http.MethodPatch: classify.Outdated} {
+		resp := withBody(409, body)
+		resp.Request = &http.Request{Method: method, URL: &url.URL{Scheme: "https", Host: "a.example", Path: "/api/v1/a"}}
+		kit.AssertVerdict(t, verdict{Kind: want}, classify.FromResponse(&resp))
+	}
 }

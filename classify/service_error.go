@@ -5,12 +5,14 @@ import (
 	"strconv"
 
 	"github.com/cloudmut/cloudmut/classify/internal/facts"
+	"github.com/cloudmut/cloudmut/classify/internal/vendors"
 	"github.com/cloudmut/cloudmut/internal/tag"
 )
 
 // A ServiceError is a failure that arrived as data, such as the error inside a
 // finished Google operation. It is judged as an SDK's error with the same facts
-// is, typed or flattened. Any of its fields may be left out.
+// is, typed or flattened. Any of its fields may be left out. A Code from "1" to
+// "16" is taken for that of a google.rpc.Status.
 type ServiceError struct {
 	Code, Message string
 	Status        int // the HTTP status
@@ -30,6 +32,7 @@ func (e *ServiceError) Error() string {
 }
 
 func (e *ServiceError) addFacts(f *facts.Failure) {
+	f.AddCode(vendors.GRPCName(e.Code))
 	f.AddCode(e.Code)
 	f.AddStatus(e.Status)
 	f.AddMessage(e.Message)

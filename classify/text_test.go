@@ -25,19 +25,33 @@ func TestTextIsJudgedByCodeThenMessageThenStatus(t *testing.T) {
 	assert.Empty(t, scoreOf(builtInCases()).misses)
 }
 
+// inBox is Terraform's box, with a word on each line.
+func inBox(s string) string {
+	return "╷\n│ Error: " + strings.NewReplacer("\n", "\n│ ", " ", "\n│ ").Replace(s) + "\n╵\n"
+}
+
+// withPrefix puts format, with a digit that changes, before each line.
+func withPrefix(format, text string) (prefixed string) {
+	for i, line := range strings.Split(text, "\n") {
+		prefixed += fmt.Sprintf(format, i%10) + line + "\n"
+	}
+	return prefixed
+}
+
 func TestLayoutDoesNotChangeTheVerdict(t *testing.T) {
 	layouts := map[string]func(string) string{
 		"CRLF":     strings.NewReplacer("\n", "\r\n").Replace,
 		"one line": strings.NewReplacer("\n", " ").Replace,
 		"folded":   strings.NewReplacer(" ", "\n    ").Replace,
-		"margin": func(s string) string {
-			return "╷\n│ Error: " + strings.NewReplacer("\n", "\n│ ", " ", "\n│ ").Replace(s) + "\n╵\n"
-		},
+		"margin":   inBox,
 		"colour": func(s string) string {
 			return "\x1b[31m│\x1b[0m " + strings.ReplaceAll(s, "\n", "\n\x1b[31m│\x1b[0m ")
 		},
-		"wrapped": func(s string) string { return "creating Widget (a): " + s },
-		"logged":  func(s string) string { return `level=error err=` + strconv.Quote(s) },
+		"timestamps":    func(s string) string { return withPrefix("2024-05-01T10:00:0%d.1234567Z ", inBox(s)) },
+		"a job's log":   func(s string) string { return withPrefix("apply\tRun it\t2024/05/01 10:00:0%d step | ", inBox(s)) },
+		"a provisioner": func(s string) string { return withPrefix("a.b[%d] (local-exec): ", inBox(s)) },
+		"wrapped":       func(s string) string { return "creating Widget (a): " + s },
+		"logged":        func(s string) string { return `level=error err=` + strconv.Quote(s) },
 	}
 	for name, layout := range layouts {
 		t.Run(name, func(t *testing.T) {

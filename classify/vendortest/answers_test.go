@@ -123,6 +123,8 @@ func TestHetzner(t *testing.T) {
 		{"protected", answer(423, "protected"), verdict{Kind: classify.Invalid, Code: "protected", Status: 423}, nil},
 		{"a rate limit", answer(429, "rate_limit_exceeded", "X-Correlation-Id", "0123456789abcdef", "Retry-After", "2"),
 			verdict{Kind: classify.Throttled, Code: "rate_limit_exceeded", Status: 429, RequestID: "0123456789abcdef", RetryAfter: 2 * time.Second}, nil},
+		{"a reset that is far later than the next request", answer(429, "rate_limit_exceeded", "RateLimit-Remaining", "0", "RateLimit-Reset", "3600"),
+			verdict{Kind: classify.Throttled, Code: "rate_limit_exceeded", Status: 429}, nil},
 		{"a timeout", answer(504, "timeout"), verdict{Kind: classify.Transient, Code: "timeout", Status: 504, Ambiguous: true}, nil},
 	})
 

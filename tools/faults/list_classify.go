@@ -9,6 +9,11 @@ var classifyFaults = []fault{
 	{"a join is gone if its first error is", "./classify", "classify/verdict.go", "a.Kind != b.Kind && rank[a.Kind] == 0", "false"},
 	{"a rule overrules an error that gave up", "./classify", "classify/rules.go", "f.callsItselfUnknown() || ", ""},
 	{"a logged error loses its verdict", "./classify", "classify/internal/text/tags.go", "value.End > from {", "false {"},
+	{"a lasting state is Busy", "./classify", "classify/internal/judge/kind.go", "byDelay, byOverrulingPhrase, ", "byDelay, "},
+	{"a 423 is a bare wrong state", "./classify", "classify/internal/judge/judge.go", " && !s.isBusyByCodeOrStatus()", ""},
+	{"a rate limit's reset delays every answer", "./classify", "classify/internal/facts/headers.go", "f.Status != http.StatusForbidden && f.Status != http.StatusTooManyRequests", "false"},
+	{"a tag in a log's other field hides its error", "./classify", "classify/internal/text/tags.go", "readErrorField(others)", `readErrorField("")`},
+	{"a log's timestamps break up phrases", "./classify", "classify/internal/words/clean.go", "count[letters(prefix)] > 1", "false"},
 	{"FromResponse uses up the body", "./classify", "classify/response.go", "io.MultiReader(bytes.NewReader(start), rest)", "io.MultiReader(bytes.NewReader(nil), rest)"},
 	{"FromResponse shows the query string", "./classify", "classify/response.go", "shown.String()", "shown.String() + req.URL.RawQuery"},
 }

@@ -34,7 +34,10 @@ type Failure struct {
 	Accepted    bool // the request was accepted, and this came of polling its operation
 	NoRoute     bool // the 404 is not the API's answer about a resource: a proxy's, or for a path that is not served
 	Ended       bool // the operation itself ended with this failure
+	Update      bool // the request was a PUT or a PATCH
 	Poller      Poller
+
+	NoneRemaining bool // a header says that the rate limit is used up
 }
 
 // A Poller is what an SDK's poller had seen when it gave the error.

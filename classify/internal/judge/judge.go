@@ -8,14 +8,17 @@ import (
 	"github.com/cloudmut/cloudmut/classify/internal/facts"
 	"github.com/cloudmut/cloudmut/classify/internal/kind"
 	"github.com/cloudmut/cloudmut/classify/internal/vendors"
+	"github.com/cloudmut/cloudmut/classify/internal/words"
 )
 
-// A Result is what the rules make of a failure. Its fields are those of classify.Verdict.
+// A Result is what the rules make of a failure. Most of its fields are those of classify.Verdict.
 type Result struct {
 	Kind      kind.Kind
 	Code      string
 	Ambiguous bool
 	Reason    string
+
+	WrongState bool // as in tag.Details
 }
 
 // A state is a failure, and what the rules have made of it so far.
@@ -23,9 +26,10 @@ type state struct {
 	facts.Failure
 	Result
 	vendor   *vendors.Tables
-	meanings []vendors.Meaning // of Codes
-	byCode   vendors.Meaning   // of Code
-	open     vendors.On        // which phrases may overrule Kind
+	meanings []vendors.Meaning              // of Codes
+	byCode   vendors.Meaning                // of Code
+	open     vendors.On                     // which phrases may overrule Kind
+	phrases  []words.Match[vendors.Phrases] // those in Body, once they are needed
 }
 
 // Failure judges one failure.
@@ -42,7 +46,13 @@ func Failure(f facts.Failure) Result {
 		rule(s)
 	}
 	s.Ambiguous = s.isAmbiguous()
+	s.WrongState = s.WrongState && s.Kind == kind.Busy && !s.isBusyByCodeOrStatus()
 	return s.Result
+}
+
+func (s *state) isBusyByCodeOrStatus() bool {
+	isBusy := func(m vendors.Meaning) bool { return m.Kind == kind.Busy && !m.WrongState }
+	return isBusy(s.vendor.LookupStatus(s.Status)) || slices.ContainsFunc(s.meanings, isBusy)
 }
 
 // outranks reports whether a code says more than one that stands outside it.

@@ -11,11 +11,11 @@ import (
 )
 
 // kindRules are applied in order, so a later one may overrule an earlier. The Reason that each gives starts with its name.
-var kindRules = []func(*state){byCode, byMissingReference, byStatus, byHiddenResource, byMessage, byDelay, byRoute, byFault, byCredentials}
+var kindRules = []func(*state){byCode, byMissingReference, byStatus, byHiddenResource, byMessage, byDelay, byOverrulingPhrase, byRoute, byFault, byCredentials}
 
 // suggest gives a provisional kind.
 func (s *state) suggest(m vendors.Meaning, reason string) {
-	if s.Kind, s.open = m.Kind, m.Open; m.Kind != kind.Unknown {
+	if s.Kind, s.open, s.WrongState = m.Kind, m.Open, m.WrongState; m.Kind != kind.Unknown {
 		s.Reason = reason
 	}
 }
@@ -75,6 +75,9 @@ func byHiddenResource(s *state) {
 
 // byDelay: a quota that comes back in a given time is a rate limit.
 func byDelay(s *state) {
+	if s.NoneRemaining && s.Status == http.StatusForbidden {
+		s.Kind, s.Reason = kind.Throttled, "delay: a header says that no requests remain"
+	}
 	throttledFirst := s.Status == http.StatusTooManyRequests || s.byCode.Kind == kind.Throttled
 	if s.Kind == kind.Quota && s.RetryAfter > 0 && throttledFirst {
 		s.Kind, s.Reason = kind.Throttled, "delay: the limit lifts after "+s.RetryAfter.String()

@@ -10,18 +10,30 @@ import (
 	"github.com/cloudmut/cloudmut/classify/internal/words"
 )
 
-// byMessage lets the first phrase that counts overrule what code and status have
-// left open. One for NotFound counts only if no other does.
-func byMessage(s *state) {
-	open, provisional := s.openPhrases(), s.Result
-	if open == 0 {
-		return
+// byMessage lets a phrase settle what code and status have left open.
+func byMessage(s *state) { s.applyPhrases(s.openPhrases()) }
+
+// byOverrulingPhrase: a state that lasts is never Busy, a wait of hours is no rate limit, and what has a state is there.
+func byOverrulingPhrase(s *state) {
+	open := vendors.Over(s.Kind)
+	if s.WrongState {
+		open |= vendors.OverWrongState
 	}
-	for _, found := range s.vendor.PhraseSet.Find(s.Body) {
+	s.applyPhrases(open)
+}
+
+// applyPhrases takes the kind of the first phrase that counts. One for NotFound counts only if no other does.
+func (s *state) applyPhrases(open vendors.On) {
+	if open != 0 && s.phrases == nil {
+		s.phrases = s.vendor.PhraseSet.Find(s.Body)
+	}
+	provisional := s.Result
+	for _, found := range s.phrases {
 		phrase := found.Value
-		if phrase.On&open == 0 || isTakenBack(s.Body, found.Start, phrase.Kind) {
+		if phrase.On&open == 0 || phrase.NotOnUpdate && s.Update || isTakenBack(s.Body, found.Start, phrase.Kind) {
 			continue
 		}
+		s.WrongState = phrase.WrongState
 		s.Kind, s.Ambiguous, s.Reason = phrase.Kind, phrase.Ambiguous, `message says "`+found.Text(" ")+`"`
 		if phrase.Kind == provisional.Kind {
 			s.Reason = provisional.Reason

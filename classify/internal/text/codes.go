@@ -93,7 +93,7 @@ func (r *reader) isLoneCode(w words.Word, m vendors.Meaning, enclosed bool) bool
 	switch {
 	case enclosed && r.isInMessage():
 		return false
-	case !w.First && !w.Follows(":="): // kubectl's "… (Unauthorized)"
+	case !w.First && !w.Follows(":=") && (!enclosed || r.Word(r.at-1) != "error"): // kubectl's "… (Unauthorized)"
 		return enclosed && r.at == len(r.Words)-2 && m.Listed && !m.Kind.SettlesExistence()
 	case len(r.Codes) > 0: // go-azure-sdk ends with the inner error's code
 		return !r.single && !r.meaning.Decides() && isDistinctive(w.Raw, m) && m.Kind != kind.NotFound

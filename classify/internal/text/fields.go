@@ -47,6 +47,8 @@ func (r *reader) readField() {
 		}
 	case "retryafter", "retry-after", "retryafterseconds", "retrydelay":
 		r.AddDelay(facts.ParseDelay(value.Raw, time.Second))
+	case "ratelimit-remaining":
+		r.NoneRemaining = r.NoneRemaining || value.Raw == "0"
 	case "after", "in":
 		if (before == "retry" || before == "again") && strings.HasPrefix(r.Word(r.at+2), "second") {
 			r.AddDelay(facts.ParseDelay(value.Raw, time.Second))
@@ -127,6 +129,7 @@ func (r *reader) readRequest(address words.Word) {
 	if address.Follows(`"`) && r.Vendor == "" && !r.meaning.IsEnvelope() {
 		r.startBody()
 	}
+	r.Update = r.Update || r.Word(r.at) == "put" || r.Word(r.at) == "patch"
 	if status := statusIn(r.Word(r.at + 2)); status >= 400 && !r.certain {
 		r.AddStatus(status)
 	}

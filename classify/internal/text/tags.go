@@ -15,6 +15,9 @@ import (
 // otherFields matches the rest of a log line, or of an indented JSON object.
 var otherFields = regexp.MustCompile(`^.*(\n["}\]].*)*`)
 
+// errorField matches the field in which a log line has its own error, and the rest of that line.
+var errorField = regexp.MustCompile(`\berr(or)?(\\*": ?|=)\\*["{0-9].+`)
+
 // Read returns the facts of each failure in text: one at least. A tag of ours
 // speaks for the text between the one before it and itself.
 func Read(text string) (failures []facts.Failure) {
@@ -27,6 +30,7 @@ func Read(text string) (failures []facts.Failure) {
 		if value = split.MessageAround(at.Start); from < value.Start && (IsPlainRefusal(t) || kind.Parse(t.Kind).SettlesExistence()) {
 			before := readFailures(words.Split(text[from:value.Start]))
 			failures = append(failures, slices.DeleteFunc(before, func(f facts.Failure) bool { return len(f.Codes) == 0 && f.Status < 400 })...)
+			failures = append(failures, readErrorField(text[from:value.Start])...)
 		}
 		failures = append(failures, readSpokenFor(text[max(from, value.Start):at.Start], t)...)
 		from = at.End
@@ -36,13 +40,23 @@ func Read(text string) (failures []facts.Failure) {
 	}
 	rest := text[from:]
 	if value.End > from {
-		rest = text[from:value.End] + text[value.End+len(otherFields.FindString(text[value.End:])):]
+		others := otherFields.FindString(text[value.End:])
+		rest = text[from:value.End] + text[value.End+len(others):]
+		failures = append(failures, readErrorField(others)...)
 	}
 	for _, f := range readFailures(words.Split(rest)) {
 		f.Remark = true
 		failures = append(failures, f)
 	}
 	return failures
+}
+
+// readErrorField reads the error of a log line that has a tag in some other field, which may hold any text.
+func readErrorField(fields string) []facts.Failure {
+	if field := errorField.FindString(fields); field != "" {
+		return readFailures(words.Split(field))
+	}
+	return nil
 }
 
 // nextTag finds the next tag that stands where tag.Attach puts it, and not in a name, a URL or an ID.

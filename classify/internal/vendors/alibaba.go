@@ -27,6 +27,7 @@ var alibaba = Vendor{
 		{Role: Start, Pattern: `\[(?P<code>SDK\.[A-Za-z]+)\]`, Listed: true},   // alibaba-cloud-sdk-go's own failures
 		{Role: Part, Pattern: `\[SDK (?:ali|fc-go|denverdino)[\w/-]* ERROR\]`}, // the Terraform provider
 		{Role: Part, Pattern: `HostId` + jsonColon + anyQuote + `[\w.-]+` + anyQuote + `, ?` + anyQuote + `Code` + jsonColon + anyQuote + `(?P<code>[\w.-]+)`}, // a raw body
+		{Role: Part, Pattern: `HostId:` + anyQuote + `[\w.-]+\.aliyuncs\.com` + anyQuote + `, Code:` + anyQuote + `(?P<code>[\w.-]+)`},                         // aliyungo's error, printed with %#v
 	},
 	Codes: []Codes{
 		{local(decides(kind.Busy)), `
@@ -78,7 +79,7 @@ var alibaba = Vendor{
 			"processing|configuring|initializing|activating|migrating|modifying|ordering|operating|stopping $", "in configuring",
 			"task|operation conflict", "not steady", "in middle status", "order processing",
 		}},
-		{suggests(kind.Busy), []string{
+		{wrongState, []string{
 			"incorrect|incorret ... status|state", "invalid ... status|state $", "^ invalid status|state", "^ state error", "^ not active", "not active $",
 			"^ operation denied ... status|state $", "^ invalid operation ... status|state $", "status not support|valid|allow", "status error|invalid $",
 		}},

@@ -126,24 +126,24 @@ var awsCodes = []Codes{
 		ResourceContention ResourceDataSyncConflict ResourceLocked RetryableConflict ScalingActivityInProgress SchedulerRunning
 		SchedulerTransitioning ServiceLinkedRoleLockClient StateMachineDeleting TableInUse TooManyInvalidationsInProgress
 		TooManyOperations TooManyUpdates TransactionConflict TransactionInProgress`},
-	{suggests(kind.Busy), `
-		DeploymentNotStarted DirectoryUnavailable IncorrectFileSystemLifeCycleState IncorrectInstanceState
+	{suggests(kind.Busy), `DeploymentNotStarted DirectoryUnavailable ResourceInUseException ResourceNotReady`},
+	{wrongState, `
+		IncorrectFileSystemLifeCycleState IncorrectInstanceState
 		IncorrectModificationState IncorrectState IntegrationConflictState InvalidCacheClusterState InvalidClientAuthStatus
 		InvalidClusterState InvalidDBClusterState InvalidDBInstanceState InvalidDBParameterGroupState InvalidFleetStatus
-		InvalidGameSessionStatus InvalidLDAPSStatus InvalidReplicationGroupState InvalidResourceState InvalidState
-		ResourceInUseException ResourceNotReady`},
+		InvalidGameSessionStatus InvalidLDAPSStatus InvalidReplicationGroupState InvalidResourceState InvalidState`},
 	{decides(kind.Throttled), `
 		ActiveWaitingRequestsExceeded APICallRateForCustomerExceeded BandwidthLimitExceeded CallRateLimitExceeded
 		ClientLimitExceeded ConcurrentLimitExceeded ConnectionLimitExceeded EC2Throttled KMSThrottling ProvisionedThroughputExceeded
 		QueryLimitExceeded RequestLimitExceeded RequestResourceCountExceeded ResourceProvisionedThroughputExceeded SlowDown
-		SnapshotCreationPerVolumeRateExceeded ThroughputExceeded TooManyRequest VolumeModificationRateExceeded`},
+		SnapshotCreationPerVolumeRateExceeded ThroughputExceeded TooManyRequest`},
 	{suggests(kind.Transient), `
 		CloudHsmService ClusterConnectivity ConnectorServer ConnectorTimeout ControllerMoved DependencyException DependencyTimeout
 		DirectConnectServer EC2Unexpected EFSIO ElasticBeanstalkService IDPCommunicationError InternalDependency InternalServer
 		InternalService InternalServiceError InternalStreaming KafkaTimeout KMSInternal MemoryLimitExceeded ModelStreamError
 		ModelTimeout NetworkFailure NotController OpenIdIdpCommunicationError ResponseTimeout RestApiServer RetryLatestCommitFailed
 		ServerException ServerInternal ServerShutdown ServiceException ServiceFailure SessionStreaming TimeLimitExceeded
-		WAFInternalError WAFTagOperationInternalError`},
+		WAFInternalError WAFTagOperation WAFTagOperationInternalError`},
 	{decides(kind.Propagating), `
 		AcceleratorNotDisabled AssociatedEndpointGroupFound AssociatedInstances AssociatedListenerFound
 		AWS.SimpleQueueService.QueueDeletedRecently ChannelExistsForEDS ClusterContainsCapacityProvider
@@ -154,16 +154,19 @@ var awsCodes = []Codes{
 		InvalidSnapshotCopyGrantState ObjectNotDetached PlatformVersionStillReferenced QueueDeletedRecently ResourceAssociated
 		ResourceDependency ResourceNotDisabled ResourcePropagationDelay ServiceLinkedRoleFailure ServiceLinkedRoleNotFound
 		StreamingDistributionNotDisabled SubnetAlreadyInUse SyncConfigurationStillExists TransferConflict VolumeInUse WAFAssociatedItem
-		WAFReferencedItem WAFServiceLinkedRoleError WAFUnavailableEntity`},
+		WAFReferencedItem WAFServiceLinkedRoleError WAFUnavailableEntity
+		AccessGrantsLocationNotEmptyError AnalysisExistsForNetworkInsightsPath InvalidIamRole KeySigningKeyInParentDSRecord
+		LastDeliveryChannelDeleteFailed ReferencedItem`},
 	{suggests(kind.Propagating), `
-		InvalidCacheParameterGroupState InvalidCacheSecurityGroupState InvalidClusterSecurityGroupState
+		FailedResourceAccess 		InvalidCacheParameterGroupState InvalidCacheSecurityGroupState InvalidClusterSecurityGroupState
 		InvalidClusterSubnetGroupState InvalidDBClusterAutomatedBackupState InvalidDBInstanceAutomatedBackupState
 		InvalidDBSecurityGroupState InvalidDBSubnetGroupState InvalidHsmClientCertificateState
 		InvalidHsmConfigurationState InvalidOptionGroupState`},
+	{local(suggests(kind.Propagating)), `InsufficientPermissionsException`}, // Config's, of the role or the function that it was given
 	{decides(kind.Outdated), `
 		CidrCollectionVersionMismatch ConcurrentReferenceUpdate ConditionalCheckFailed ConditionalOperationFailed
 		ConditionCheckFailure HealthCheckVersionMismatch InvalidIfMatchVersion InvalidPolicyRevisionId InvalidSequenceToken
-		NotLatestPipelineExecution OptimisticLock ParentCommitIdOutdated PreconditionsFailed ResourcePolicyConflict
+		NotLatestPipelineExecution OptimisticLock ParentCommitIdOutdated PrefixListVersionMismatch PreconditionsFailed ResourcePolicyConflict
 		RevisionNotCurrent StaleRequest StaleTag TipOfSourceReferenceIsDifferent UpdateOutOfSync VersionConflict VersionMismatch
 		WAFOptimisticLock WAFStaleData`},
 	{decides(kind.NotFound), `
@@ -200,7 +203,7 @@ var awsCodes = []Codes{
 		InsufficientInstanceCapacity LicenseUsage MaximumRuleTemplatesAssociatedWithRepository MaxSpotInstanceCountExceeded
 		NoFreeAddressesInSubnet OverLimit PolicyEnforced ReservedInstancesUnavailable ResourceLimit StorageLimitWillExceed
 		TargetGroupAssociationLimit TooManyBuckets UnavailableHostRequirements UnfulfillableCapacity VcpuLimitExceeded
-		VolumeIOPSLimit VolumeModificationSizeLimitExceeded VpcLimitExceeded WAFLimitsExceeded`},
+		VolumeIOPSLimit VolumeModificationRateExceeded VolumeModificationSizeLimitExceeded VpcLimitExceeded WAFLimitsExceeded`},
 	{suggests(kind.Quota), `ResourceLimitExceeded ServiceLimitExceeded ServiceQuotaExceeded`},
 	{validation, `
 		ClientException DirectConnectClient InvalidAccessPoint InvalidDocument InvalidGatewayRequest InvalidResourceId
@@ -235,7 +238,7 @@ var awsCodes = []Codes{
 		UnknownSnapshotCopyRegion UnmodifiableEntity VpcCidrConflict VPCIdNotSpecified WAFSubscriptionNotFound
 		WorkspacesDefaultRoleNotFound XksKeyNotFound XksProxyVpcEndpointServiceNotFound`},
 	{suggests(kind.Invalid), `
-		ConstraintViolation FailedResourceAccess InsufficientCapabilities InvalidChangeBatch InvalidParameterCombination
+		ConstraintViolation InsufficientCapabilities InvalidChangeBatch InvalidParameterCombination
 		InvalidParameters MalformedPolicy MalformedPolicyDocument ParamRequiredError`},
 	{conflict(kind.Invalid), `OperationNotPermitted PreconditionNotMet UnsupportedOperation`},
 	{envelope, `GeneralServiceException RequestError SerializationError TransactionCanceled WebIdentityErr`},
@@ -251,11 +254,19 @@ var awsPhrases = []Phrases{
 	{Kind: kind.Invalid, On: OnBusy, Patterns: []string{"without a ... primary", "is not stopped"}},
 	{Kind: kind.Invalid, On: OnAny, Patterns: []string{
 		"no updates are to be performed", "client error on launch",
+		"prohibited field", "may only specify", "can only be shared within",
+	}},
+	{Kind: kind.Invalid, On: OverPropagating, Local: true, Patterns: []string{"inspector is not enabled"}},
+	{Kind: kind.Invalid, On: OverNotFound, Patterns: []string{"use case details"}}, // Bedrock has the model, and wants a form filled in
+	{Kind: kind.Exists, On: OnBusy, Patterns: []string{"table already exists"}},
+	{Kind: kind.Busy, On: OnBusy, Patterns: []string{"change a resource which is still in use"}}, // DynamoDB, of a table that is changing
+	{Kind: kind.Busy, On: OnInvalid, Local: true, WrongState: true, Patterns: []string{
+		"cluster was not active", "attachment state is invalid", "gateway is not connected", "targets are not in a running state",
 	}},
 	// The SDK's own retry budget says nothing of the failure that it is joined to.
 	{Kind: kind.Transient, On: OnTransient, Patterns: []string{"retry quota exceeded"}},
-	// A waiter gave up, which says nothing of the resource.
-	{Kind: kind.Unknown, On: OnBusy | OnUnknown, Patterns: []string{
+	// A waiter gave up.
+	{Kind: kind.Unknown, On: OnBusy | OnUnknown, Ambiguous: true, Patterns: []string{
 		"failed waiting for successful resource state", "exceeded wait attempts", "exceeded max wait time",
 	}},
 	{Kind: kind.Busy, On: OnQuota | OnThrottled, Patterns: []string{
@@ -292,12 +303,29 @@ var awsPhrases = []Phrases{
 		"authorize instance profile", "trusted entity", "instance profile ... not found",
 		"verification token could not be found",
 	}},
+	// AWS refuses the caller with AccessDenied. Under a code for a bad request, a denial
+	// that does not name the caller is of the role that was passed, whose policy may be new.
+	{Kind: kind.Denied, On: OnInvalid, Local: true, Patterns: []string{
+		"you|user|caller|account|requester ... not authorized|have", "iam passrole",
+	}},
+	{Kind: kind.Propagating, On: OnInvalid, Local: true, Patterns: []string{
+		"not authorized", "access was denied", "missing permission", "does not have permissions", "does not have sufficient permissions",
+		"sts assumerole", "enhanced_monitoring|s3_snapshot_ingestion", "spotfleetrequestconfig.iamfleetrole", "provided build|resource is not accessible",
+		"unable to publish test message", "check|verify ... bucket permission|permissions", "invalid grantee",
+	}},
+	// Something else that was made or changed a moment ago.
+	{Kind: kind.Propagating, On: OnInvalid | OnConflict, Local: true, Patterns: []string{
+		"cannot find backup plan", "ecs service doesn't exist", "not monitored by ipam", "launchplan instance type does not match",
+	}},
+	{Kind: kind.Propagating, On: OverNotFound, Local: true, Patterns: []string{"server certificate not found for the key", "unable to find user with arn"}},
 	{Kind: kind.Propagating, On: OnNotFound | OnTransient | OnDenied, Patterns: []string{
 		"principal ... is authorized to assume", "authorize instance profile",
 	}},
+	{Kind: kind.Propagating, On: OnBusy, Local: true, Patterns: []string{"is not empty"}}, // a global cluster's members
 	{Kind: kind.Propagating, On: OnVague | OnBusy, Patterns: []string{
 		"mapped public address", "is a replicated function", "while deployments are active", "since it has targets",
-		"there are pending vpns",
+		"there are pending vpns", "authorized applications", "deleted because it is subscribed", "part of a global cluster",
+		"disable security hub on the security hub administrator", "unable to delete vpc endpoint",
 	}},
 	{Kind: kind.Exists, On: OnVague | OnBusy | OnPropagating | OnOutdated, Patterns: []string{
 		"was not idempotent", "already scheduled for deletion",

@@ -102,7 +102,7 @@ func readAutorestService(e fields.Value, f *facts.Failure) {
 // clients that handle them, from bug reports or from memory.
 var azureCodes = []Codes{
 	{decides(kind.Busy), `
-		AccountProvisioningStateInvalid AcquireDiskLeaseFailed AnotherOperationInProgress ApplicationGatewayIsBeingUpdated
+		AcquireDiskLeaseFailed AnotherOperationInProgress ApplicationGatewayIsBeingUpdated
 		AttachDiskWhileBeingDetached BlobBeingRehydrated ClusterMoratoriumInEffect
 		ConcurrentFederatedIdentityCredentialsWritesForSingleManagedIdentity ConflictingDatabaseOperation ConflictingRequest
 		ConflictingServerOperation ContainerAlreadyOnLease ContainerBeingDeleted DeploymentActive DeploymentActiveAndUneditable
@@ -112,9 +112,9 @@ var azureCodes = []Codes{
 		PendingCopyOperation QueueBeingDeleted ReferencedResourceNotProvisioned ResourceGroupBeingDeleted
 		RetryableErrorDueToAnotherOperation ServerDropping ServerIsBusy ServiceBusy ServiceIsInMaintenance ServiceLocked
 		ShareBeingDeleted StorageAccountBeingCreated StorageAccountIsNotProvisioned StorageAccountOperationInProgress SystemInUse
-		TableBeingDeleted VirtualNetworkGatewayBusy VnetIsNotInSucceededState`},
-	{suggests(kind.Busy), `
-		CanceledAndSupersededDueToAnotherOperation OperationNotAllowedInCurrentState RequestConflict ResourceNotProvisioned`},
+		TableBeingDeleted VirtualNetworkGatewayBusy`},
+	{suggests(kind.Busy), `CanceledAndSupersededDueToAnotherOperation PessimisticConcurrencyConflict RequestConflict ResourceNotProvisioned`},
+	{wrongState, `AccountProvisioningStateInvalid OperationNotAllowedInCurrentState VnetIsNotInSucceededState`},
 	{decides(kind.Throttled), `
 		activityLimitReached RequestRateTooLarge ResourceCollectionRequestsThrottled ResourceRequestsThrottled
 		RetryableErrorDueToTooManyCalls RetryableErrorDueTooHighReadDataSize ServerBusy SnapshotOperationRateExceeded SubscriptionRequestsThrottled
@@ -196,11 +196,13 @@ var azurePhrases = []Phrases{
 	{Kind: kind.NotFound, On: OnInvalid, Patterns: []string{"not an active virtual machine"}},
 	{Kind: kind.Invalid, On: OnVague, Patterns: []string{
 		"not been properly prepared", "reported a failure when processing extension", "vm is generalized|running", "vm is not deallocated", "is either deallocated",
-		"vm size ... is not available", "vm agent is not provisioned",
+		"vm size ... is not available", "vm agent is not provisioned", "only retry the delete",
 	}},
 	{Kind: kind.Quota, On: OnDenied, Patterns: []string{"region has quota of"}}, // App Service sends it as 401
-	{Kind: kind.Busy, On: OnVague, Patterns: []string{"is marked for deletion", "until image has been successfully created"}},
+	{Kind: kind.Busy, On: OnVague, Patterns: []string{"is marked for deletion", "until image has been successfully created", "namespace ... is in state created", "retry after backup transfer"}},
 	{Kind: kind.Propagating, On: OnVague, Patterns: []string{"does not contain any vm", "currently using the image"}},
+	// Storage's ServerBusy is a rate limit, and PostgreSQL's is not.
+	{Kind: kind.Busy, On: OverThrottled, Patterns: []string{"busy with another operation"}},
 	// To send it again would undo the delete.
 	{Kind: kind.Outdated, On: OnBusy, Patterns: []string{"superseded|preempted by operation <delete>"}},
 	{Kind: kind.Invalid, On: OnAny, Patterns: []string{
@@ -209,7 +211,8 @@ var azurePhrases = []Phrases{
 	{Kind: kind.Propagating, On: OnVague | OnBusy, Patterns: []string{
 		"not found in aad|azure|entra|directory", "does not exist in the directory", "does not reference a valid application",
 		"role ... does not exist", "principalnotfound", "managed identity ... not found", "identity ... not found in", "already owned by vm",
-		"before nested resources", "snapshotpolicy is used",
+		"before nested resources", "snapshotpolicy is used", "backups found on vault", "is reserved for another virtual",
+		"few minutes after starting a vm",
 	}},
 	{Kind: kind.Busy, On: OnAny, Patterns: []string{
 		"cannot proceed with operation because", "while in provisioning state", "provisioning state <moving>",

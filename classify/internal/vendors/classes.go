@@ -3,6 +3,7 @@ package vendors
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/cloudmut/cloudmut/classify/internal/words"
@@ -10,10 +11,20 @@ import (
 
 // classes are the sorts of word that a pattern can name.
 var classes = words.Classes{
-	"<any>":     func(words.Word) bool { return true },
-	"<name>":    func(w words.Word) bool { return w.Name && w.Raw != "" },
-	"<moving>":  isMovingState,
-	"<halted>":  func(w words.Word) bool { return slices.Contains(haltedStates, strings.ToLower(w.Raw)) },
+	"<any>":      func(words.Word) bool { return true },
+	"<name>":     func(w words.Word) bool { return w.Name && w.Raw != "" },
+	"<moving>":   isMovingState,
+	"<halted>":   isHalted,
+	"<passing>":  func(w words.Word) bool { return isMovingState(w) || isOngoing(w) },
+	"<lasting>":  isLasting,
+	"<resting>":  func(w words.Word) bool { return slices.Contains(restingStates, stateOf(w)) },
+	"<starting>": func(w words.Word) bool { return slices.Contains(startingStates, stateOf(w)) },
+	"<unusable>": func(w words.Word) bool { return isLasting(w) && !slices.Contains(goneStates, stateOf(w)) },
+	"<is>": func(w words.Word) bool {
+		return slices.Contains(linkingWords, w.Lower) || strings.HasSuffix(w.Lower, "'is")
+	}, // EC2 leaves out a space
+	"<hours>":   func(w words.Word) bool { n, _ := strconv.Atoi(w.Raw); return n >= 2*60*60 }, // a number of seconds
+	"<page>":    func(w words.Word) bool { return pageStart.MatchString(w.Raw) },
 	"<ing>":     isOngoing,
 	"<plural>":  func(w words.Word) bool { return plural.MatchString(w.Lower) && !slices.Contains(notPlural, w.Lower) },
 	"<role>":    func(w words.Word) bool { return roleField.MatchString(w.Lower) },
@@ -23,31 +34,11 @@ var classes = words.Classes{
 }
 
 var (
-	movingStates = strings.Fields(`creating updating deleting modifying upgrading pending starting stopping rebooting
-		scaling attaching detaching migrating restoring resizing transitioning transitional backing-up reconciling initializing
-		activating deactivating terminating recovering rebuilding purging optimizing storage-optimization draining accepted inprogress`)
-	haltedStates = strings.Fields(`stopped terminated failed deallocated deleted disabled suspended rollback_complete rollback_failed
-		update_rollback_failed delete_failed create_failed inactive cancelled canceled rejected expired archived paused pending_deletion shutoff
-		inaccessible-encryption-credentials storage-full`)
-	notOngoing = strings.Fields(`provisioning running failing missing existing following working warning string`)
-	notPlural  = strings.Fields(`credentials alias status address class process was is`)
+	linkingWords = strings.Fields(`is are was instead`)
+	notPlural    = strings.Fields(`credentials alias status address class process was is`)
 
-	plural    = regexp.MustCompile(`^[^.]*s($|\.)`)                 // Kubernetes' "services" and "deployments.apps"
-	roleField = regexp.MustCompile(`^[^-_/]*role$`)                 // a parameter such as Config.FleetRole, but not a role's name
-	rateName  = regexp.MustCompile(`(?i)perminute|persecond|-100s`) // one of Google's limits, such as ReadsPerMinutePerUser
+	plural    = regexp.MustCompile(`^[^.]*s($|\.)`)                   // Kubernetes' "services" and "deployments.apps"
+	roleField = regexp.MustCompile(`^[^-_/]*role$`)                   // a parameter such as Config.FleetRole, but not a role's name
+	rateName  = regexp.MustCompile(`(?i)permin|persecond|-100s|qps$`) // one of Google's limits, such as ReadsPerMinutePerUser
+	pageStart = regexp.MustCompile(`^[A-Za-z]$`)                      // of an answer in plain words
 )
-
-// isMovingState recognises the name of a state that passes by itself.
-// Unquoted, "provisioning" is Azure's name for the field, and not its value.
-func isMovingState(w words.Word) bool {
-	state := strings.ToLower(w.Raw)
-	return slices.Contains(movingStates, state) || state == "provisioning" && w.Name ||
-		strings.HasPrefix(state, "pending_") && state != "pending_deletion" ||
-		strings.HasSuffix(state, "_in_progress") || strings.HasSuffix(state, "_pending")
-}
-
-// isOngoing guesses, in a place where a state is named, that it is one that passes.
-func isOngoing(w words.Word) bool {
-	state := strings.ToLower(w.Raw)
-	return strings.HasSuffix(state, "ing") && !slices.Contains(notOngoing, state)
-}

@@ -12,12 +12,13 @@ var common = Vendor{
 	Shared: true,
 	Formats: []Format{
 		{Role: Start, Pattern: `unexpected (status|response code)`},
-		{Role: Part, Pattern: `\]\[(?P<status>[45][0-9][0-9])\] `}, // go-swagger's "[GET /path][404] name"
+		{Role: Part, Pattern: `\]\[(?P<status>[45][0-9][0-9])\] `},             // go-swagger's "[GET /path][404] name"
+		{Role: Part, Pattern: `(?P<status>4[0-9][0-9]) \{(?:message|error): `}, // go-gitlab
 	},
 	Codes:    commonCodes,
 	Families: commonFamilies,
 	Statuses: commonStatuses,
-	Phrases:  slices.Concat(commonPhrases, commonHints),
+	Phrases:  slices.Concat(overrulingPhrases, commonPhrases, commonHints, lastPhrases),
 }
 
 // commonCodes are those that several vendors use, HTTP's reason phrases and OAuth's (RFC 6749). The first sort follow no list.
@@ -38,7 +39,7 @@ var commonCodes = []Codes{
 		AuthenticationFailed interaction_required`},
 	{suggests(kind.Quota), `QuotaExceeded LimitExceeded`},
 	{suggests(kind.Invalid), `Invalid NotAcceptable BadRequest InvalidRequest InvalidParameter InvalidParameterValue InvalidInput UnprocessableEntity`},
-	{decides(kind.Invalid), `MethodNotAllowed NotImplemented RequestEntityTooLarge PayloadTooLarge UnsupportedMediaType invalid_scope`},
+	{decides(kind.Invalid), `MethodNotAllowed NotImplemented RequestEntityTooLarge PayloadTooLarge UnsupportedMediaType invalid_scope Protected`},
 	{conflict(kind.Unknown), `Conflict ConflictError ResourceConflict Locked`},
 	{conflict(kind.Invalid), `InvalidOperation OperationNotAllowed`},
 	{envelope, `UnknownError OperationFailed`},
@@ -52,11 +53,13 @@ var commonStatuses = map[int]Meaning{
 	505: suggests(kind.Invalid),
 	401: suggests(kind.Denied), 403: suggests(kind.Denied), 407: suggests(kind.Denied),
 	404: suggests(kind.NotFound),
-	409: conflict(kind.Unknown), 423: conflict(kind.Unknown),
+	409: conflict(kind.Unknown),
+	423: suggests(kind.Busy),
 	412: suggests(kind.Outdated),
-	429: suggests(kind.Throttled),
+	429: {Kind: kind.Throttled, Open: OnThrottled | OnStatusAlone},
+	500: {Kind: kind.Transient, Open: OnTransient | OnStatusAlone},
 	507: suggests(kind.Quota),
-	408: suggests(kind.Transient), 500: suggests(kind.Transient), 502: suggests(kind.Transient), 503: suggests(kind.Transient),
+	408: suggests(kind.Transient), 502: suggests(kind.Transient), 503: suggests(kind.Transient),
 	504: suggests(kind.Transient), 520: suggests(kind.Transient), 521: suggests(kind.Transient), 522: suggests(kind.Transient),
 	523: suggests(kind.Transient), 524: suggests(kind.Transient),
 }

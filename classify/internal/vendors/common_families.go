@@ -25,7 +25,7 @@ var commonFamilies = []Family{
 		"<any> in progress", "another operation", "busy", "in|under maintenance", "conflicting ... operation|operations|update",
 		"being created|updated|deleted|modified|provisioned|detached|attached|moved|restored|upgraded|processed|migrated",
 		"concurrent ... operation|operations|update|updates|updating|modification|request|requests|write|writes|access",
-		"pending operation|operations", "operation pending|ongoing", "ongoing", "transitioning", "not ready", "not in succeeded", "<any> stopping $",
+		"pending operation|operations", "operation pending|ongoing", "ongoing", "transitioning", "not ready", "<any> stopping $",
 		"is updating|deleting|creating|provisioning", "<any> updating|deleting $", "not provisioned",
 		"updating|deleting|creating|provisioning|transitional|pending state $", "not in ... terminal|ready|stable state",
 		"concurrently|simultaneously", "already running $", "temporarily unmodifiable|locked", "maintenance mode", "lock held",
@@ -40,7 +40,7 @@ var commonFamilies = []Family{
 	}},
 	{suggests(kind.Invalid), []string{"^ invalid|unsupported ... duplicate", "duplicate parameter|parameters|tag|keys|attribute|value|values"}},
 	{suggests(kind.Exists), []string{"^ duplicate", "waf duplicate"}},
-	{suggests(kind.Propagating), []string{"in use", "still referenced|attached|contains", "has dependents|dependencies|assignments|children|dependent|attached|associated",
+	{suggests(kind.Propagating), []string{"in use", "inuse", "still referenced|attached|contains", "has dependents|dependencies|assignments|children|dependent|attached|associated",
 		"used|referenced by", "cannot delete|remove ... with|referenced|attached", "with ... cannot be deleted"}},
 	{decides(kind.Denied), []string{
 		"access|permission|request|authorization denied", "unauthorized|unauthenticated|forbidden", "not authorized", "no authorization|permission",
@@ -52,7 +52,7 @@ var commonFamilies = []Family{
 		"out of capacity", "^ max|maximum|number ... exceeded|reached", "exceeded|exceeds ... limit", "exhausted|stockout", "allocation failed", "over quota|limit",
 		"insufficient|no ... addresses|ips|cores", "not enough", "is full $", "capacity ... unavailable|error", "capacity not available", "out of ... addresses|ips|stock",
 	}},
-	{suggests(kind.Busy), []string{"^ invalid|incorrect ... state $", "state invalid $", "not in ... state $", "state conflict $"}},
+	{wrongState, []string{"^ invalid|incorrect ... state $", "state invalid $", "not in ... state $", "not in succeeded", "state conflict $"}},
 	{suggests(kind.Invalid), []string{
 		"invalid|malformed|unsupported|illegal|incompatible|validation|missing|required|mismatch|mismatching|disallowed|immutable|incorrect",
 		"not supported|allowed|valid|permitted|enabled|registered|specified|compatible|verified", "bad request|parameter|argument", "cannot",

@@ -22,14 +22,23 @@ var commonPhrases = []Phrases{
 		"page not found", "doctype html", "requested url", "no such file", "executable file not found",
 		"no http resource was found", "unsupported path", "no handler for route",
 	}},
-	// A waiter gave up, which says nothing of the resource.
-	{Kind: kind.Unknown, On: OnBusy | OnUnknown, Patterns: []string{
-		"timed out waiting|after|while",
+	// A waiter gave up, which says nothing of the resource, nor of the change that it waited for.
+	{Kind: kind.Unknown, On: OnBusy | OnUnknown, Ambiguous: true, Patterns: []string{
+		"timed out waiting|after|while", "timed out ... waiting", "timeout|timed-out waiting", "timeout ... while waiting", "gave|giving up waiting",
+	}},
+	// The answer could not be read. Plain words in place of JSON come from a proxy while the service is down.
+	// HTML may as well be a sign-in page or a wrong address.
+	{Kind: kind.Transient, On: OnUnknown, Patterns: []string{"invalid character <page> looking for beginning of value"}},
+	{Kind: kind.Unknown, On: OnUnknown, Ambiguous: true, Patterns: []string{
+		"invalid character ... looking for", "invalid character <any> after|in", "unexpected end of json", "json : cannot unmarshal", "xml syntax error",
+		"deserialization failed", "decode|decoding|unmarshal|unmarshaling|unmarshalling|parse|parsing response",
+		"decode|decoding|unmarshal|unmarshaling|unmarshalling|parse|parsing the|json|api|http response",
 	}},
 	// Limits: by the day, on what runs at once, and by the minute.
 	{Kind: kind.Quota, On: OnQuota | OnThrottled | OnDenied | OnRate, Patterns: []string{"per day", "daily limit|quota"}},
 	{Kind: kind.Busy, On: OnQuota | OnThrottled, Patterns: []string{
 		"concurrent operations|modifications|updates|changes|deployments", "simultaneously", "simultaneous operations",
+		"already has an active deployment|operation",
 	}},
 	{Kind: kind.Throttled, On: OnAny, Patterns: []string{
 		"rate exceeded|limited|limiting", "rate limit|limits ... exceeded|reached|hit", "rate-limited",
@@ -66,7 +75,8 @@ var commonPhrases = []Phrases{
 	// An identity that is too new to be seen everywhere.
 	{Kind: kind.Propagating, On: OnVague | OnBusy, Patterns: []string{
 		"invalid principal|principals",
-		"not|yet propagated", "propagation delay", "replication delay",
+		"unsupported|nonexistent principal|role", "principal is not valid",
+		"not|yet propagated", "not yet propagated", "propagation delay", "replication delay",
 		"principal ... not found",
 		"eventual consistency", "eventually consistent",
 		"has|have not propagated|replicated", "not yet replicated|visible",
@@ -80,7 +90,9 @@ var commonPhrases = []Phrases{
 		"is|are currently in use", "being used by", "is|are used|referenced by", "is attached to",
 		"still has|have|contains|using|attached|allocated", "has non-deleted", "has|have ... attached|associated|linked",
 		"pointing to", "because|since it is still", "must be ... deleted|removed|detached|disassociated first",
-		"is|are referenced|used in", "must|should be deleted|removed|detached|disassociated ... before deletion|deleting|removing|you",
+		"is|are referenced in", "volume|disk is attached", "must be deleted|removed prior", "while associated|attached",
+		"delete|remove the ... before deleting", "with active|attached ... cannot|can't be deleted",
+		"must|should be deleted|removed|detached|disassociated ... before deletion|deleting|removing|you",
 		"should be deleted|removed|detached|disassociated first", "cannot|can't be deleted ... attached|associated",
 		"cannot|can't be deleted|removed until",
 		"in use ... cannot|can't be deleted", "cannot|can't delete|remove ... while ... attached|use", "because ... are attached",
@@ -95,11 +107,12 @@ var commonPhrases = []Phrases{
 	{Kind: kind.Invalid, On: OnBusy | OnConflict | OnPropagating, Patterns: []string{
 		"in <halted> state|status", "in a|the|state|status <halted>", "state|status is <halted>", "is|been|currently <halted>",
 		"is not empty", "only member", "serving as primary", "must be stopped|deallocated|disabled|detached", "is persistent|permanent",
-		"is not running", "is currently not running", "part of a global cluster", "without a primary", "not replicating", "was|been|already deleted|terminated",
+		"is not running", "is currently not running", "without a primary", "not replicating", "was|been|already deleted|terminated",
 		"only ... when ... stopped|deallocated", "is pending deletion", "doesn't|not have ... enabled",
 		"state|status : <halted>", "state|status of <halted>", "not currently enabled|supported", "not enabled for", "should be stopped",
 	}},
-	{Kind: kind.Busy, On: OnAny, Patterns: []string{
+	// A code for a rate limit says more than these do.
+	{Kind: kind.Busy, On: OnAny&^OnThrottled | OnStatusAlone, Patterns: []string{
 		"is|are|already|currently|still in progress", "is|are|already|currently|still in-progress|ongoing|underway",
 		"operation|operations|update|updates|change|changes|request|deployment|modification|upgrade|task|job ... in progress",
 		"in-progress|ongoing|conflicting|incompatible ... operation|operations|update|request|upgrade",
@@ -120,6 +133,7 @@ var commonPhrases = []Phrases{
 		"an operation ... running|pending", "operation|update|deployment|upgrade is|already running|pending|active", "in the process of", "in process of", "is in transition",
 		"conflicting concurrent", "concurrency conflict|issue|violation", "currently|still being <any>", "currently undergoing|onboarding|offboarding",
 		"another|previous|earlier ... has not finished|completed", "could not acquire ... lock", "failed|unable to acquire ... lock|lease", "lock is held",
+		"can't|cannot lock file", "server|vm|node|database is locked", "operation running", "has a pending",
 	}},
 	{Kind: kind.Exists, On: OnVague | OnBusy | OnPropagating | OnOutdated, Patterns: []string{
 		"already exist|exists", "already taken|registered|own|owned", "name|address|domain|alias|port|path ... already in use",
@@ -127,8 +141,11 @@ var commonPhrases = []Phrases{
 		"with the same name", "deleted but recoverable", "already associated|attached|assigned", "already a member",
 		"already linked|peered|subscribed|present|defined|created|enabled|allocated|configured|claimed", "already has|have a|an",
 		"already been created|registered|associated|added|used", "existing ... with ... same", "name ... is unavailable|taken", "has been taken", "can't|cannot be reused", "soft deleted|delete state", "soft-deleted state",
-		"duplicate name|entry|resource|record", "conflicts with ... record|records", "cannot re-use a name",
+		"duplicate name|entry|resource|record", "name is duplicated", "create preexisting", "conflicts with ... record|records", "cannot re-use a name",
 	}},
+	// With status 500 these may be of one step, after others that were made.
+	{Kind: kind.Exists, On: OnStatusAlone, Ambiguous: true, Patterns: []string{"already exist|exists"}},
+	{Kind: kind.Unknown, On: OnStatusAlone, Ambiguous: true, Patterns: []string{"does not exist"}},
 	{Kind: kind.Quota, On: OnAny, Patterns: []string{
 		"quota|quotas ... exceeded|reached|exhausted|insufficient",
 		"exceed|exceeds|exceeded|exceeding|reached|insufficient|additional|over ... quota|quotas", "quota limit|increase",
@@ -136,7 +153,7 @@ var commonPhrases = []Phrases{
 		"no ... capacity available", "capacity is not available", "capacity issue|issues|constraints|restrictions", "high demand",
 		"space exceeded|exhausted", "no space left", "not enough ... addresses|ips|capacity|quota|resources",
 		"not enough ip|free|available", "insufficient ... addresses|ips|cores|vcpu", "no ... addresses available|left", "stockout", "sold out",
-		"find free blocks", "available in ... at this moment",
+		"find free blocks", "capacity reasons", "no available instances|capacity", "insufficient cpu", "available in ... at this moment",
 	}},
 	{Kind: kind.Quota, On: OnVague | OnDenied | OnExhausted, Patterns: []string{
 		"maximum|max number of", "maximum ... has|have been reached", "reached|exceeded|exceed ... maximum|limit",
@@ -151,7 +168,7 @@ var commonPhrases = []Phrases{
 		"token|credentials|session ... expired", "invalid auth|client|access token|secret", "missing client token",
 		"no valid credential|providers", "not find default credentials", "unable to locate credentials", "user name is empty",
 		"lacks|missing permission|permissions", "explicit deny", "must be ... admin|administrator|owner", "permission <name> denied", "required <name> permission",
-		"token ... revoked",
+		"token ... revoked", "security|access|bearer|api token ... invalid", "api|access key ... is invalid", "unauthenticated use",
 	}},
 	{Kind: kind.Transient, On: OnVague | OnOutdated | OnThrottled, Patterns: []string{
 		"serviceunavailable|internalservererror|badgateway|gatewaytimeout from", "leader not found", "no agent available", "no servers|healthy|backends available|upstream",
@@ -170,14 +187,19 @@ var commonPhrases = []Phrases{
 var commonHints = []Phrases{
 	// A state that does not pass outweighs any advice to wait.
 	{Kind: kind.Invalid, On: OnInvalid, Patterns: []string{"in <halted> state|status", "in a|the|state|status <halted>", "state|status is <halted>"}},
+	{Kind: kind.Invalid, On: OnUnknown, Patterns: []string{"current state|status <lasting>"}},
+	{Kind: kind.Invalid, On: OnVague, Patterns: []string{"be specified|enabled|set|used|provided ... simultaneously"}},
 	{Kind: kind.Busy, On: OnVague | OnOutdated, Patterns: []string{
-		"not ready", "not yet ready|available|active|provisioned|complete|completed", "not ready|available|active yet",
-		"is|are <moving>", "in progress", "not in ... available|active|ready|succeeded|stable|valid state|status",
-		"not currently in ... available", "simultaneously", "wait ... to complete|finish", "<moving> state",
-		"wait until|for ... completes|finishes|completed|finished|complete", "not in an appropriate state", "state|status is not succeeded|ready|available|active|online", "must be ready|available",
-		"has|have not finished|completed|settled",
+		"not ready", "not yet ready|available|active|provisioned|complete|completed|finished", "not ready|available|active yet",
+		"is|are <moving>", "in progress", "simultaneously", "wait ... to complete|finish", "<moving> state",
+		"wait until|for ... completes|finishes|completed|finished|complete", "has|have not finished|completed|settled",
 		"retry after ... complete|completes|completed|finishes",
 	}},
+	{Kind: kind.Busy, On: OnVague | OnOutdated, WrongState: true, Patterns: []string{
+		"not in ... available|active|ready|succeeded|stable|valid state|status", "not currently in ... available", "not in an appropriate state",
+		"state|status is not succeeded|ready|available|active|online", "must be ready|available",
+	}},
+	{Kind: kind.Busy, On: OnConflict, WrongState: true, Patterns: []string{"must be active"}},
 	{Kind: kind.Outdated, On: OnConflict, Patterns: []string{"etag|fingerprint", "newer|current|latest version", "not match the latest|current", "been modified", "out of date"}},
 	{Kind: kind.Outdated, On: OnUnknown, Patterns: []string{"precondition failed"}},
 	{Kind: kind.Exists, On: OnVague, Patterns: []string{"already in use"}},
@@ -186,12 +208,14 @@ var commonHints = []Phrases{
 	{Kind: kind.Propagating, On: OnInvalid, Patterns: []string{"is|are in use"}},
 	{Kind: kind.Busy, On: OnInvalid, Patterns: []string{
 		"again|retry|request later", "at a later time", "again|retry in ... minute|minutes|moment|moments|seconds", "again|retry after some|a time|while|few",
+		"wait ... minute|minutes|seconds ... retry|again",
 	}},
 	{Kind: kind.Busy, On: OnConflict, Patterns: []string{
-		"again|retry ... later|shortly", "retry ... after", "please retry|wait", "at this time", "at a time", "concurrent|concurrently",
+		"again|retry ... later|shortly", "retry ... after", "please retry|wait", "at a time", "concurrent|concurrently",
 		"at a later time", "again|retry in ... minute|minutes|moment|moments|seconds", "conflict while trying", "operation was aborted", "could not fulfill the request",
 		"wait a few|moment|while", "not yet ... deployed|ready",
 	}},
+	{Kind: kind.Busy, On: OnConflict, WrongState: true, Patterns: []string{"at this time"}},
 	{Kind: kind.NotFound, On: OnValidation, Patterns: []string{
 		"not found", "does not exist", "doesn't exist", "could not find", "cannot|can't find", "could not be found",
 		"unable to find", "no ... found", "recordnotfound", "no such", "has already been deleted",
@@ -203,13 +227,19 @@ var commonHints = []Phrases{
 		"internal error|failure", "bad gateway", "gateway timeout|time-out", "timed out", "try again later",
 		"backend error",
 	}},
-	{Kind: kind.Denied, On: OnUnknown, Patterns: []string{": unauthorized|forbidden $", "^ unauthorized|forbidden $"}},
+	{Kind: kind.Denied, On: OnUnknown, Patterns: []string{
+		": unauthorized|forbidden $", "^ unauthorized|forbidden $", "you are not allowed|permitted to",
+		"action|request|access forbidden", "unauthorized access|request", "invalid token|password|credential", "invalid api key|token", "login|authorization failed",
+		"not logged in", "not authenticated",
+	}},
 	{Kind: kind.Invalid, On: OnUnknown | OnConflict | OnCatchAll, Patterns: []string{
 		"invalid value|argument|parameter|request|input|name|format|type|field|configuration|config|key|id|arguments|parameters",
-		"is|are invalid|required|immutable|malformed", "must be|not|have|contain|match|specify|provide",
+		"is|are invalid|required|immutable|malformed", "was malformed", "specified an invalid", "must be|not|have|contain|match|specify|provide",
 		"not supported|allowed|valid|permitted|applicable", "required ... is missing", "not a valid", "missing required", "validation error|errors|failed",
 		"cannot be changed|modified|empty", "may not be empty|set", "either invalid or missing", "no matches for", "unknown field", "bad request", "unsupported value",
 		"apply failed with ... conflict|conflicts", "is not empty", "is ... deprecated|retired", "no longer supported", "overlaps with",
+		"failed to satisfy constraint", "does not support", "mutually exclusive", "not compatible|eligible", "is incompatible", "is too long|short|small",
+		"unknown|unrecognized parameter|argument|attribute", "parameter verification failed",
 	}},
 	{Kind: kind.Invalid, On: OnCatchAll | OnConflict, Patterns: []string{"invalid|must|unsupported|malformed", "cannot be", "failed to parse|decode",
 		"in critical state", "should not", "missing|duplicate", "does not permit|allow|support|match", "can only|not", "inconsistent protocols", "not allowed|permitted",

@@ -18,7 +18,10 @@ var digitalOcean = Vendor{
 	Formats: slices.Concat(
 		eachOf(httpMethods, Format{Role: Start, Pattern: `%s \S+: ` + anyStatus + ` \(request ` + anyQuote + `(?P<id>[0-9a-z-]+)` + anyQuote + `\)`}),
 		eachOf(httpMethods, Format{Role: Start, Pattern: `%s https://api\.digitalocean\.com\S*: ` + anyStatus}),
-		[]Format{{Role: Detail, Pattern: `; giving up after (?P<attempts>[0-9]+) attempt`}},
+		[]Format{
+			{Role: Part, Pattern: `"id` + jsonColon + anyQuote + `(?P<code>unprocessable_entity)`}, // a raw body
+			{Role: Detail, Pattern: `; giving up after (?P<attempts>[0-9]+) attempt`},
+		},
 	),
 	// No request has a precondition: 412 is for a resource that is not in a fit state.
 	Statuses: map[int]Meaning{http.StatusPreconditionFailed: conflict(kind.Invalid)},

@@ -71,7 +71,7 @@ func readGitHubRateLimit(e fields.Value, f *facts.Failure) {
 	readGitHubError(e, f)
 	f.AddMessage("API rate limit exceeded")
 	f.AddDelay(time.Duration(e.Get("RetryAfter").Int()))
-	if reset := fields.As[time.Time](e.Get("Rate.Reset.Time")); !reset.IsZero() {
+	if reset := fields.As[time.Time](e.Get("Rate.Reset.Time")); !reset.IsZero() && f.RetryAfter == 0 {
 		f.AddDelay(time.Until(reset))
 	}
 }

@@ -3,7 +3,6 @@ package vendors
 import (
 	"cmp"
 	"encoding/json"
-	"strconv"
 	"time"
 
 	"github.com/cloudmut/cloudmut/classify/internal/facts"
@@ -21,10 +20,7 @@ var google = Vendor{
 		// gcloud
 		{Role: Start, Pattern: `ERROR: \(gcloud\.[\w.-]+\)( (?P<code>[A-Z]+(_[A-Z]+)+):)?`},
 		// How Google's providers word a failed operation.
-		{Role: Start, Pattern: `Error code (\d+), message`, Read: func(m []string, f *facts.Failure) {
-			number, _ := strconv.Atoi(m[1])
-			f.AddCode(grpcName(number))
-		}},
+		{Role: Start, Pattern: `Error code (\d+), message`, Read: func(m []string, f *facts.Failure) { f.AddCode(GRPCName(m[1])) }},
 		// googleapi ends with the reason.
 		{Role: Detail, Pattern: `\., (?P<code>[a-z][A-Za-z]{2,})\b`},
 		{Role: Detail, Pattern: `, (?P<code>[a-z]+[A-Z][A-Za-z]+|forbidden|conflict|duplicate|aborted|invalid|required)($|[.;)\]"\\])`},
@@ -61,14 +57,16 @@ func readGoogle(e fields.Value, f *facts.Failure) {
 // Engine's pages on bulk creation and resource availability. Of Compute Engine's error catalogue only
 // the first seven reasons were read; its others are from bug reports or from memory. The canonical codes are gRPC's.
 var googleCodes = []Codes{
+	{decides(kind.Busy), `CLUSTER_ALREADY_HAS_OPERATION CONCURRENT_OPERATIONS_QUOTA_EXCEEDED`},
 	{decides(kind.Throttled), `
 		concurrentLimitExceeded RESOURCE_OPERATION_RATE_EXCEEDED servingLimitExceeded userRateLimitExceeded`},
 	{suggests(kind.Transient), `backendError backendNotConnected jobBackendError jobInternalError`},
 	{decides(kind.Propagating), `resourceInUseByAnotherResource`},
 	{decides(kind.NotFound), `instanceDoesNotExist`},
 	{suggests(kind.Exists), `duplicate instanceAlreadyExists`},
+	{decides(kind.Exists), `IP_IN_USE_BY_ANOTHER_RESOURCE`},
 	{decides(kind.Denied), `
-		ACCESS_TOKEN_EXPIRED ACCESS_TOKEN_SCOPE_INSUFFICIENT ACCESS_TOKEN_TYPE_UNSUPPORTED accountDisabled
+		dailyLimitExceededUnreg ACCESS_TOKEN_EXPIRED ACCESS_TOKEN_SCOPE_INSUFFICIENT ACCESS_TOKEN_TYPE_UNSUPPORTED accountDisabled
 		API_KEY_ANDROID_APP_BLOCKED API_KEY_HTTP_REFERRER_BLOCKED API_KEY_INVALID API_KEY_IOS_APP_BLOCKED API_KEY_IP_ADDRESS_BLOCKED
 		API_KEY_SERVICE_BLOCKED authError CONSUMER_SUSPENDED CREDENTIALS_MISSING IAM_PERMISSION_DENIED insufficientPermissions
 		PERMISSIONS_ERROR SECURITY_POLICY_VIOLATED USER_PROJECT_DENIED vpcServiceControls`},
@@ -94,6 +92,10 @@ var googlePhrases = []Phrases{
 		"has not been used in project", "public access prevention", "cannot serve traffic", "container failed to start",
 		"failed on loading user code", "belong to a permitted customer",
 	}},
+	{Kind: kind.Exists, On: OnVague, Patterns: []string{"ip <name> is already being used"}},
+	{Kind: kind.Busy, On: OnAny, Patterns: []string{
+		"mutate calls cannot be queued", "not in ready state", "pending_generation", "try again once it is done",
+	}},
 	{Kind: kind.Throttled, On: OnAny, Patterns: []string{
 		"limit <rate>", "per 100 seconds", "too many table|dataset update",
 	}},
@@ -104,7 +106,7 @@ var googlePhrases = []Phrases{
 		"identity pool|namespace does not exist", "service account ... does not exist", "invalid service account",
 		"service agent ... does not exist",
 	}},
-	{Kind: kind.Propagating, On: OnNotFound | OnTransient | OnDenied, Patterns: []string{
+	{Kind: kind.Propagating, On: OverNotFound | OnUnknown | OnTransient | OnDenied, Patterns: []string{
 		"unable to retrieve p4sa", "while using the eventarc service agent", "dataset not initialized",
 	}},
 	{Kind: kind.NotFound, On: OnUnknown, Patterns: []string{

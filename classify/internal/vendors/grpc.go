@@ -2,6 +2,7 @@ package vendors
 
 import (
 	"encoding/binary"
+	"strconv"
 	"strings"
 	"time"
 
@@ -11,10 +12,16 @@ import (
 )
 
 var grpc = Vendor{
-	Name:    "gRPC",
-	Shared:  true,
-	Types:   []Type{byFields("s.s.Code s.s.Message s.s.Details", readGRPC)},
-	Formats: []Format{{Role: Start, Pattern: `rpc error: code = (?P<code>\w+)`}},
+	Name:   "gRPC",
+	Shared: true,
+	Types:  []Type{byFields("s.s.Code s.s.Message s.s.Details", readGRPC)},
+	Formats: []Format{
+		{Role: Start, Pattern: `rpc error: code = (?P<code>\w+)`},
+		// classify.ServiceError
+		{Role: Part, Pattern: `service error:(?: Status=(?P<status>\d+))? Code=` + anyQuote + `(?P<code>\d\d?)` + anyQuote, Read: func(m []string, f *facts.Failure) {
+			f.AddCode(GRPCName(m[2]))
+		}},
+	},
 	// gRPC's status codes. Servers return Unknown and Internal for any error of their own, so those defer to their messages.
 	Codes: []Codes{
 		{suggests(kind.Transient), `Unavailable Internal`},
@@ -41,16 +48,17 @@ var grpcNames = []string{
 	"DataLoss", "Unauthenticated",
 }
 
-func grpcName(number int) string {
-	if number < 0 || number >= len(grpcNames) {
-		return ""
+// GRPCName returns the name of the code with that number, or "".
+func GRPCName(number string) string {
+	if n, _ := strconv.Atoi(number); 0 < n && n < len(grpcNames) {
+		return grpcNames[n]
 	}
-	return grpcNames[number]
+	return ""
 }
 
 func readGRPC(e fields.Value, f *facts.Failure) {
 	status := e.Get("s.s")
-	f.AddCode(grpcName(status.Get("Code").Int()))
+	f.AddCode(GRPCName(strconv.Itoa(status.Get("Code").Int())))
 	f.AddMessage(status.Get("Message").Text())
 	for _, detail := range status.Get("Details").List() {
 		_, first := protoField([]byte(detail.Get("Value").Text()), 1)

@@ -17,6 +17,7 @@ var hetzner = Vendor{
 		{Role: End, Pattern: `\((?P<code>[a-z][a-z0-9_]+), (?P<id>[0-9a-f]{16,32})\)`},
 		{Role: End, Pattern: `\((?P<code>[a-z][a-z0-9_]+)\)`, Listed: true},
 		{Role: End, Pattern: `\((?P<code>[a-z][a-z0-9_]+), [0-9]{1,15}\)`, Listed: true, Read: meansEnded}, // with an action's ID
+		{Role: End, Pattern: `\((?P<code>[a-z][a-z0-9_]+), (?P<id>[0-9a-f]{8,15})\)`, Listed: true},        // a request's ID loses its leading zeros
 		{Role: Start, Pattern: `hcloud: server responded with status code ` + anyStatus},
 		// The Terraform provider.
 		{Role: Part, Pattern: `Error code: (?P<code>[a-z][a-z0-9_]+) Status code: ` + anyStatus, Listed: true},
@@ -56,7 +57,9 @@ var hetzner = Vendor{
 func readHetznerError(e fields.Value, f *facts.Failure) {
 	f.AddCode(e.Get("Code").Text())
 	f.AddMessage(e.Get("Message").Text())
-	addResponse(f, e.Get("response.Response"), "X-Correlation-Id")
+	// The header goes first, so that its reset is no delay: that is when the whole hour's requests are back, and one comes back each second.
+	addHeader(f, e.Get("response.Response.Header"), "X-Correlation-Id")
+	f.AddStatus(e.Get("response.Response.StatusCode").Int())
 }
 
 // readHetznerAction reads hcloud.ActionError.

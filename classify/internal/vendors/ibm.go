@@ -30,9 +30,8 @@ var ibm = Vendor{
 		{suggests(kind.Busy), `
 			load_balancer_update_conflict load_balancer_delete_conflict instance_delete_conflict security_group_active_transactions
 			SoftLayer_Exception_Network_Storage_Group_MassAccessControlModification`},
-		{local(suggests(kind.Busy)), `
-			password_not_ready vpn_gateway_invalid_state volume_status_not_available security_group_network_interface_not_active
-			snapshots_source_volume_busy subnet_unknown_state`},
+		{local(suggests(kind.Busy)), `password_not_ready snapshots_source_volume_busy`},
+		{local(wrongState), `vpn_gateway_invalid_state volume_status_not_available security_group_network_interface_not_active subnet_unknown_state`},
 		{local(suggests(kind.Transient)), `backend_service_unavailable service_error service_manager_service_failure iam_failure internal_solution`},
 		{local(suggests(kind.Propagating)), `
 			vpc_not_empty pool_delete_conflict security_group_interfaces_attached security_group_remoting_rules security_group_order_bindings`},
@@ -57,7 +56,7 @@ var ibm = Vendor{
 	Phrases: []Phrases{
 		{Kind: kind.Busy, On: OnVague, Patterns: []string{"its status is <moving>"}},
 		{Kind: kind.Busy, On: OnVague | OnTransient, Local: true, Patterns: []string{"active|outstanding transaction|transactions"}},
-		{Kind: kind.Propagating, On: OnVague, Patterns: []string{"detach all network interfaces from subnet"}},
+		{Kind: kind.Propagating, On: OnVague | OnTransient, Patterns: []string{"detach all network interfaces from subnet", "groups with active instances"}},
 		{Kind: kind.Denied, On: OnVague | OnNotFound, Patterns: []string{"provided|specified api key could not be found"}},
 		{Kind: kind.Exists, On: OnVague, Patterns: []string{"provided name ... is not unique"}},
 	},

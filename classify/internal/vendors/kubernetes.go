@@ -40,7 +40,10 @@ var kubernetes = Vendor{
 		}},
 		{Kind: kind.Outdated, On: OnUnknown | OnConflict, Patterns: []string{"server reported a conflict", "provided watch|continue ... too old"}},
 		{Kind: kind.Invalid, On: OnUnknown | OnDenied, Patterns: []string{"no priorityclass with name", "namespace may not be deleted"}},
+		// Once the namespace has gone, the same request fails for that.
+		{Kind: kind.Invalid, On: OnUnknown | OnDenied, Patterns: []string{"unable to create new content in namespace"}},
 		{Kind: kind.Transient, On: OnVague, Patterns: []string{"too large resource version", "storage is re initializing"}},
+		{Kind: kind.Exists, On: OnInvalid, Patterns: []string{"provided port|ip is already allocated"}},
 		{Kind: kind.Invalid, On: OnAny, Patterns: []string{
 			"<name> is invalid :", "denied the request", "usage per container|pod", "failed quota",
 			"only dynamically provisioned", "unable to validate against any", "metadata.annotations : too long",
@@ -48,12 +51,16 @@ var kubernetes = Vendor{
 		{Kind: kind.Throttled, On: OnAny, Patterns: []string{
 			"disruption budget",
 		}},
+		// A create loses a race for its quota's counters, which the caller never read. A write to the quota itself has the same words.
+		{Kind: kind.Outdated, On: OnAny, Patterns: []string{"update|updating|replace|replacing|patch|patching ... operation cannot be fulfilled"}},
+		{Kind: kind.Busy, On: OnAny, NotOnUpdate: true, Patterns: []string{"be fulfilled on resourcequotas|clusterresourcequotas.quota.openshift.io"}},
 		{Kind: kind.Outdated, On: OnAny, Patterns: []string{
 			"object has been modified", "operation cannot be fulfilled on", "too old resource version",
 			"resource version ... too old", "resourceversion ... mismatch|stale", "uid in precondition",
 		}},
-		{Kind: kind.Propagating, On: OnNotFound | OnTransient | OnDenied, Patterns: []string{
-			"serviceaccount <name> not found", "error looking up service account",
+		{Kind: kind.Propagating, On: OnNotFound | OnTransient | OnDenied, Patterns: []string{"serviceaccount <name> not found"}},
+		{Kind: kind.Propagating, On: OnUnknown | OnNotFound | OnTransient | OnDenied, Patterns: []string{
+			"error looking up service account", "no api token found for service account",
 		}},
 		{Kind: kind.Busy, On: OnAny, Patterns: []string{
 			"waiting to start : containercreating|podinitializing",

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/cloudmut/cloudmut/classify/internal/kind"
 	"github.com/cloudmut/cloudmut/classify/internal/words"
 )
 
@@ -60,6 +61,9 @@ func newTables(v *Vendor) *Tables {
 			}
 		}
 		for _, group := range owner.Phrases {
+			if group.Kind == kind.Busy && !group.WrongState {
+				group.On |= OverWrongState
+			}
 			if counts(owner, group.Local) {
 				t.PhraseSet.Add(group, classes, group.Patterns)
 			}

@@ -11,6 +11,8 @@ type Meaning struct {
 	Unclear bool
 	// OrDenied says that a NotFound is also the answer to a caller who may not see the resource.
 	OrDenied bool
+	// WrongState says that a Busy tells only of a wrong state, which may be one that lasts.
+	WrongState bool
 
 	local bool
 
@@ -44,6 +46,7 @@ const (
 	OnDenied      On = 1 << kind.Denied
 	OnQuota       On = 1 << kind.Quota
 	OnInvalid     On = 1 << kind.Invalid
+	OnStatusAlone On = 1 << 25 // a 429 or a 500 that no code bears out: some services send those for much else
 	OnInterrupted On = 1 << 26 // the caller stopped waiting: no phrase counts, and no code inside settles the outcome
 	OnRate        On = 1 << 27 // a code for a rate limit, which Google gives to some lasting caps too
 	OnExhausted   On = 1 << 28 // gRPC's one code for rate limits, quotas and stock-outs
@@ -55,6 +58,23 @@ const (
 	OnRefusal = OnVague | OnBusy | OnPropagating | OnOutdated | OnDenied | OnQuota | OnThrottled
 	OnAny     = OnRefusal | OnTransient
 )
+
+// These are for a second look at the message, once there is a kind. A phrase
+// that has one of them overrules any code, status or other phrase.
+const (
+	OverBusy        On = OnBusy << overShift
+	OverThrottled   On = OnThrottled << overShift
+	OverPropagating On = OnPropagating << overShift
+	OverNotFound    On = OnNotFound << overShift
+	OverWrongState  On = 1 << 24 // a Busy that is WrongState
+
+	overShift = 12
+)
+
+// Over selects the phrases that overrule k, whatever gave it.
+func Over(k kind.Kind) On {
+	return 1 << k << overShift & (OverBusy | OverThrottled | OverPropagating | OverNotFound)
+}
 
 // decides is the meaning of a code that needs no message.
 func decides(k kind.Kind) Meaning { return Meaning{Kind: k} }
@@ -76,6 +96,8 @@ var (
 	envelope = suggests(kind.Unknown)
 	// unclear is that of one that does not even say whether the request took effect.
 	unclear = Meaning{Open: OnUnknown, Unclear: true}
+	// wrongState is that of one that blames the resource's state, and does not say that it will pass.
+	wrongState = Meaning{Kind: kind.Busy, Open: OnBusy, WrongState: true}
 	// validation is that of the codes with which some services also report an absent resource.
 	validation = Meaning{Kind: kind.Invalid, Open: OnInvalid | OnValidation}
 	// catchAll is that of a status 500 with which a service answers mistakes too.

@@ -15,8 +15,8 @@ var oci = Vendor{
 	Name:  "OCI",
 	Types: []Type{byMethods(readOCIError)},
 	Formats: slices.Concat(
-		// The Terraform provider.
-		eachOf("4 5", Format{Role: Start, Pattern: `(?P<status>%s[0-9][0-9])-(?P<code>[A-Z][A-Za-z_.]+[A-Za-z])(?:[,.] | Provider version:| Suggestion:)`}),
+		// The Terraform provider. Inside a sentence, such a word is a name.
+		eachOf(`^ :\x20 \*\x20 "`, Format{Role: Start, Pattern: `%s` + ociStatusAndCode}),
 		[]Format{
 			{Role: Start, Pattern: `Error returned by (?:\w+ )?Service\. Http Status Code: ` + anyStatus +
 				`\. Error Code: (?P<code>[\w.-]*)\. Opc request id: (?P<id>[\w/-]*)`},
@@ -29,7 +29,7 @@ var oci = Vendor{
 		},
 	),
 	Codes: []Codes{
-		{local(suggests(kind.Busy)), `IncorrectState ExternalServerIncorrectState`},
+		{local(wrongState), `IncorrectState ExternalServerIncorrectState`},
 		{local(decides(kind.Busy)), `LockConflict`},
 		// OCI gives one answer for a resource that is absent and for one that the caller may not see.
 		{Meaning{Kind: kind.NotFound, OrDenied: true}, `NotAuthorizedOrNotFound`},
@@ -51,6 +51,10 @@ var oci = Vendor{
 		{Kind: kind.Quota, On: OnVague, Local: true, Patterns: []string{"service limit|limits ... exceeded"}},
 	},
 }
+
+// ociStatusAndCode is "409-Conflict, ". With 404 the code has to agree, or else "404-Page" would be NotFound.
+const ociStatusAndCode = `(?:(?P<status>404)-(?P<code>\w*NotFound)|(?P<status>40[0-35-9]|4[1-9][0-9]|5[0-9][0-9])-(?P<code>[A-Z][A-Za-z_.]+[A-Za-z]))` +
+	`(?:[,.] | Provider version:| Suggestion:)`
 
 // ociError is common.ServiceError.
 type ociError interface {

@@ -23,7 +23,8 @@ var openstack = Vendor{
 	Codes: []Codes{
 		// Nova's and Cinder's names for a status.
 		{local(envelope), `badRequest unauthorized forbidden itemNotFound badMethod conflictingRequest overLimit badMediaType computeFault`},
-		{local(suggests(kind.Busy)), `StateInvalid FirewallGroupInPendingState HANetworkConcurrentDeletion`},
+		{local(wrongState), `StateInvalid`},
+		{local(suggests(kind.Busy)), `FirewallGroupInPendingState HANetworkConcurrentDeletion`},
 		{local(decides(kind.Propagating)), `PortInUse FipAssociated PortHasBindingFloatingIP NetworkSegmentRangeReferencedByProject`},
 		{local(decides(kind.Exists)), `
 			IpAddressInUse IpAddressAlreadyAllocated MacAddressInUse VlanIdInUse TunnelIdInUse FlatNetworkInUse EVPNVNIInUse
@@ -49,6 +50,7 @@ var openstack = Vendor{
 		{Kind: kind.Busy, On: OnVague | OnTransient, Local: true, Patterns: []string{
 			"invalid state <moving>", "unable to lock the project", "conflict updating instance", "status ... currently <moving>",
 		}},
+		{Kind: kind.Invalid, On: OnConflict | OverBusy, Patterns: []string{"invalid state <lasting> of"}},
 		{Kind: kind.Invalid, On: OnConflict, Patterns: []string{"while it is in vm_state"}},
 		{Kind: kind.Invalid, On: OnConflict, Local: true, Patterns: []string{"instance <any> is locked", "to be more specific"}},
 		{Kind: kind.Exists, On: OnVague, Local: true, Patterns: []string{

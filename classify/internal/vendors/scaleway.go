@@ -29,7 +29,8 @@ var scaleway = Vendor{
 		{Role: Start, Pattern: scalewayResource + `is locked`, Read: meansCode("locked")},
 		{Role: Start, Pattern: scalewayResource + `is out of stock`, Read: meansCode("out_of_stock")},
 		{Role: Start, Pattern: scalewayResource + `expired since`, Read: meansCode("resource_expired")},
-		{Role: Start, Pattern: `StatusCode: ` + anyStatus + `, Type: (?P<code>\w+), APIMessage:`}, // the client before the SDK
+		{Role: Start, Pattern: `StatusCode: ` + anyStatus + `, Type: (?P<code>\w+), APIMessage:`},                            // the client before the SDK
+		{Role: Part, Pattern: `"type` + jsonColon + anyQuote + `(?P<code>precondition_failed|quotas_exceeded|out_of_stock)`}, // a raw body
 	},
 	Codes: []Codes{
 		{local(decides(kind.Busy)), `transient_state`},

@@ -55,7 +55,7 @@ var tencent = Vendor{
 			"processing|deploying|creating|migrating|rollbacking|rebooting|starting|stopping|terminating|isolating|freezing $",
 		}},
 		{decides(kind.Invalid), []string{"instance state running|stopped|shutdown|terminated|corrupted|banning|launch|rescue"}},
-		{suggests(kind.Busy), []string{
+		{wrongState, []string{
 			"status limit", "status|state not permit|allowed|normal", "invalid instance|lb|address|image|snapshot status|state $", "incorrect|invalid state $",
 			"cluster state $", "instance|function status|state error|abnormal|denied",
 		}},

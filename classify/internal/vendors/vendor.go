@@ -1,5 +1,3 @@
-// Package vendors holds what is known of each vendor's errors: how they look, and
-// what their codes and phrases mean. A vendor is one file, and one line in list.go.
 package vendors
 
 import (
@@ -88,9 +86,11 @@ type Family struct {
 // Phrases give a kind to messages. The first that matches, and counts on what
 // the code and the status say, wins. Those for NotFound are tried after all others.
 type Phrases struct {
-	Kind      kind.Kind
-	On        On
-	Local     bool     // only in an error that is known to be this vendor's
-	Ambiguous bool     // the request may have taken effect
-	Patterns  []string // see words.Set, and classes in classes.go
+	Kind        kind.Kind
+	On          On
+	Local       bool     // only in an error that is known to be this vendor's
+	Ambiguous   bool     // the request may have taken effect
+	WrongState  bool     // as in Meaning. Any other phrase for Busy shows that a wrong state will pass
+	NotOnUpdate bool     // not in answer to a PUT or a PATCH
+	Patterns    []string // see words.Set, and classes in classes.go
 }

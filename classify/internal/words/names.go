@@ -57,6 +57,7 @@ func closingQuote(s string, start, inside int) int {
 
 var (
 	nameKey      = regexp.MustCompile(`^[^/]*(name|id|target|key|value|group|resource|path|title)$`)
+	innerError   = regexp.MustCompile(`(?i)(error|exception)\b.*: `)
 	messageWords = []string{"returned", "error", "err", "message", "reason", "body", "response", "content", "limit"}
 )
 
@@ -67,15 +68,17 @@ func (t *Text) isMessage(start int, quoted, rest string) bool {
 		return false
 	}
 	key := t.last()
+	isError := func() bool { return strings.Count(quoted, " ") >= 6 && innerError.MatchString(quoted) } // too long for a name
 	switch between := t.Flat[max(key.End(), start-32):start]; {
 	case len(t.Words) == 0:
 		return body || rest == ""
 	case strings.ContainsAny(between, ":="):
-		return !nameKey.MatchString(strings.ToLower(key.Raw))
+		// OData has "message": {"lang": "en", "value": "…"}.
+		return !nameKey.MatchString(strings.ToLower(key.Raw)) || key.Raw == "value" && t.Words[max(0, len(t.Words)-3)].Raw == "lang"
 	case strings.ContainsAny(between, ",[{"):
-		return body
+		return body || isError()
 	}
-	return slices.Contains(messageWords, key.Lower)
+	return slices.Contains(messageWords, key.Lower) || isError()
 }
 
 // afterName matches what follows the name in "reading Alarm (name): …" and "waiting for Alarm (name) create: …".

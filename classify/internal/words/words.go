@@ -2,10 +2,7 @@
 // from the wording of a service, and finds patterns of words.
 package words
 
-import (
-	"regexp"
-	"strings"
-)
+import "strings"
 
 // MaxText is how many bytes of one text are read: half from its start, half from its end.
 const MaxText = 64 << 10
@@ -19,26 +16,6 @@ func Clip(text string) string {
 	const gap = " … "
 	head, tail := text[:MaxText/2-len(gap)], text[len(text)-MaxText/2:]
 	return head[:strings.LastIndexAny(head, " \n")+1] + gap + tail[max(0, strings.IndexAny(tail, " \n")):]
-}
-
-var (
-	colour       = regexp.MustCompile(`\x1b\[[0-9;]*m`)
-	escapedSpace = regexp.MustCompile(`\\\\*[nrt]`)
-	layout       = strings.NewReplacer("│", " ", "╷", " ", "╵", " ", "“", `"`, "”", `"`, "‘", "'", "’", "'",
-		`\u0027`, "'", `\u0022`, `\"`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
-)
-
-// Clean returns text without colours, Terraform's margin and escaped white space,
-// and with one space or one line end between words.
-func Clean(text string) string {
-	text = layout.Replace(escapedSpace.ReplaceAllString(colour.ReplaceAllString(text, " "), "\n"))
-	var lines []string
-	for line := range strings.Lines(text) {
-		if fields := strings.Fields(line); len(fields) > 0 {
-			lines = append(lines, strings.Join(fields, " "))
-		}
-	}
-	return strings.Join(lines, "\n")
 }
 
 // A Word is a word of a text, or a whole name. Hyphens, slashes and inner dots do
