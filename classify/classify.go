@@ -2,7 +2,7 @@
 // to read again, or to give up, and whether the request may have taken effect.
 //
 // [Of] knows the errors of the AWS, Azure and Google SDKs, of gRPC, Kubernetes,
-// Consul and the network, and of the other vendors that docs/errors.md lists. It
+// Consul and the network, and of the other vendors in docs/reference/vendors.md. It
 // reads them by their types or, once they have been flattened with %v, from their
 // text. Code and message outrank the HTTP status. Words in names, URLs and IDs do
 // not count. When in doubt the answer is [Unknown], which is never retried. Where
