@@ -24,7 +24,8 @@ import (
 // Options configures [Middleware]. The zero value works.
 type Options struct {
 	// Throttles paces the calls. It is keyed by host and operation, as in
-	// "dynamodb.us-east-1.amazonaws.com/DeleteTable". nil: no pacing.
+	// "dynamodb.us-east-1.amazonaws.com/DeleteTable". Under one key, each access key is paced
+	// apart, and so is each table that is over its capacity. nil: no pacing.
 	Throttles *throttle.Set
 
 	// Retry is for refusals, which use up none of the SDK's attempts or retry quota. By default

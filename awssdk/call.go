@@ -34,12 +34,13 @@ type call struct {
 // attempts is the SDK's attempts at one request.
 type attempts struct {
 	intercept.Call
-	began   time.Time
-	host    string
-	sent    bool  // some attempt was
-	unknown bool  // some attempt may have taken effect
-	lastErr error // of the last that was sent
-	gaveUp  bool  // the engine has used up a window
+	began     time.Time
+	host      string
+	accessKey string
+	sent      bool  // some attempt was
+	unknown   bool  // some attempt may have taken effect
+	lastErr   error // of the last that was sent
+	gaveUp    bool  // the engine has used up a window
 
 	// These are for the attempt under way.
 	caller   context.Context
@@ -69,7 +70,7 @@ func (c *call) HandleFinalize(ctx context.Context, in middleware.FinalizeInput, 
 	}
 	intercept.SetWindows(&c.Policy, c.Read, isDelete(c.operation))
 	c.Policy.Windows.Never(classify.Transient)
-	c.Call.Throttles[0] = c.Policy.Throttle.NewCall(c.Policy.OwnRules)
+	c.Call.Throttles[0] = c.Policy.Throttle.NewCall(c.Policy.OwnRules, scope{c})
 
 	if body := bodyOf(c.input, c.Enclosing); body != nil && !c.Enclosing.Use(body) {
 		return middleware.FinalizeOutput{}, middleware.Metadata{}, outcome.New(outcome.NotSent, errBodyUsed).ToError()

@@ -55,14 +55,14 @@ func judged(err error) error {
 	return err
 }
 
-// send is the last step before the request leaves. Only here is its host known, and with that its Throttle.
+// send is the last step before the request leaves. Only here are its host and its account known, and with those its Throttle.
 func (c *call) send(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (out middleware.FinalizeOutput, metadata middleware.Metadata, err error) {
 	if request, ok := in.Request.(*smithyhttp.Request); ok {
-		c.host = request.URL.Host
+		c.host, c.accessKey = request.URL.Host, accessKeyOf(request)
 	}
 	if c.throttles != nil && c.Call.Throttles[1] == nil {
 		throttle := ratelimit.Of(c.throttles.For(c.host + "/" + c.operation))
-		c.Call.Throttles[1] = throttle.NewCall(c.Policy.OwnRules)
+		c.Call.Throttles[1] = throttle.NewCall(c.Policy.OwnRules, scope{c})
 		c.Policy.Caller.Rules = throttle.Rules(c.Policy.Caller.Rules)
 		turn, free := c.Call.Throttles[1].Try(ctx)
 		if !free {

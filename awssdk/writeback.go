@@ -96,12 +96,17 @@ func identifiersOf(input any) (ids []identifier) {
 	return ids
 }
 
-// firstIdentifier is a guess at the parent of what a call changes. A wrong one costs no more than a window that is too long, or too short.
+// firstIdentifier is a guess at the parent of what a call is about. It takes no lock, so a wrong one costs only time.
 func firstIdentifier(input any) (first string) {
 	for name, field := range fieldsOf(input) {
 		text, ok := textOf(field)
 		if ok && (name == "Bucket" || name == "RestApiId") {
 			return text
+		}
+		if name == "RequestItems" && field.Kind() == reflect.Map { // DynamoDB's batches, by table
+			for table := range field.Seq() {
+				first = max(first, table.String())
+			}
 		}
 		if ok && first == "" && (strings.HasSuffix(name, "Id") || strings.HasSuffix(name, "Name") || strings.HasSuffix(name, "Identifier")) {
 			first = text

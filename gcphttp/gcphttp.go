@@ -10,9 +10,12 @@ package gcphttp
 import (
 	"fmt"
 	"net/http"
+	"net/url"
+	"regexp"
 
 	"github.com/cloudmut/cloudmut/internal/intercept"
 	"github.com/cloudmut/cloudmut/internal/intercepthttp"
+	"github.com/cloudmut/cloudmut/internal/ratelimit"
 	"github.com/cloudmut/cloudmut/internal/retry"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/retryable"
@@ -75,6 +78,17 @@ func (dialect) RateLimit(r *http.Request) string {
 	}
 	return serviceOf(r.URL, path) + "/" + path.project() + access
 }
+
+func (dialect) Scope(r *http.Request) ratelimit.Scope { return scope{r.URL} }
+
+// A scope tells the resources apart, for Compute's and Cloud Storage's limits on changes to one.
+type scope struct{ url *url.URL }
+
+var resourceLimit = regexp.MustCompile(`(?i)resource_?operation_?rate|rate exceeded for resource|rate limit for (object|bucket)`)
+
+func (scope) Account() string                { return "" } // the project is in the Throttle's key
+func (s scope) Resource() string             { return s.url.Path }
+func (scope) IsResourceLimit(err error) bool { return resourceLimit.MatchString(err.Error()) }
 
 func (dialect) Conflict(message string) string {
 	return fmt.Sprintf(`{"error":{"code":409,"message":%[1]q,"errors":[{"domain":"global","reason":"operationInProgress","message":%[1]q}]}}`, message)

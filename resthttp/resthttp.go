@@ -9,11 +9,14 @@ package resthttp
 
 import (
 	"fmt"
+	"hash/maphash"
 	"net/http"
+	"strconv"
 	"strings"
 
 	"github.com/cloudmut/cloudmut/internal/intercept"
 	"github.com/cloudmut/cloudmut/internal/intercepthttp"
+	"github.com/cloudmut/cloudmut/internal/ratelimit"
 	"github.com/cloudmut/cloudmut/internal/retry"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/retryable"
@@ -33,7 +36,7 @@ type Transport struct {
 	// Retry says how long a request is sent again. By default that is 5 minutes after Throttled,
 	// 10 after Busy, 2 after Propagating, and 30 s after a fault. retryable.Once() turns it off.
 	Retry retryable.Policy
-	// Throttles paces the requests to each host. nil: no pacing.
+	// Throttles paces the requests to each host, and apart for each bearer token. nil: no pacing.
 	Throttles *throttle.Set
 
 	state intercepthttp.State
@@ -76,5 +79,24 @@ func (dialect) Windows(r *http.Request, plan intercepthttp.Plan, policy *retry.P
 }
 
 func (dialect) RateLimit(r *http.Request) string { return strings.ToLower(r.URL.Host) }
+
+func (dialect) Scope(r *http.Request) ratelimit.Scope { return scope{r} }
+
+// A scope tells the credentials apart, since most APIs give each a limit of its own.
+type scope struct{ request *http.Request }
+
+var seed = maphash.MakeSeed()
+
+func (s scope) Account() string {
+	credential := s.request.Header.Get("Authorization")
+	switch scheme, _, _ := strings.Cut(credential, " "); strings.ToLower(scheme) {
+	case "bearer", "token", "basic": // any other may be a signature, which differs each time
+		return strconv.FormatUint(maphash.String(seed, credential), 16)
+	}
+	return ""
+}
+
+func (scope) Resource() string           { return "" }
+func (scope) IsResourceLimit(error) bool { return false }
 
 func (dialect) Conflict(message string) string { return fmt.Sprintf(`{"message":%q}`, message) }

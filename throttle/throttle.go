@@ -18,7 +18,6 @@ package throttle
 
 import (
 	"context"
-	"sync"
 
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/clock"
@@ -35,7 +34,7 @@ import (
 type Throttle struct {
 	Rules classify.Rules // after those of a Policy or Options that names this Throttle
 
-	queue ratelimit.Queue
+	queues ratelimit.Queues
 }
 
 func init() {
@@ -46,13 +45,13 @@ func (t *Throttle) inside() ratelimit.Throttle {
 	if t == nil {
 		return ratelimit.Throttle{}
 	}
-	return ratelimit.Throttle{Queue: &t.queue, OwnRules: t.Rules}
+	return ratelimit.Throttle{Queues: &t.queues, OwnRules: t.Rules}
 }
 
 // Do waits for its turn, calls op once, and learns from its error, which it returns as it came.
 //
 // If ctx ends in the queue, op is not called. The error is then Throttled, is not
-// Ambiguous, and matches the context's.
+// Ambiguous, and matches the context's. A stream that op has opened can be read until ctx ends.
 func (t *Throttle) Do(ctx context.Context, op func(context.Context) error) error {
 	if op == nil {
 		return tag.Misuse("throttle: op is nil")
@@ -62,34 +61,5 @@ func (t *Throttle) Do(ctx context.Context, op func(context.Context) error) error
 	if ended := outcome.ContextEnded(bounded); ended.Err != nil {
 		return ended.ToError()
 	}
-	return t.inside().NewCall(nil).Do(bounded, func(step context.Context) error { return clock.Outlast(ctx, step, op) })
-}
-
-// A Set has a Throttle for each key, such as a region and an action. It never
-// forgets one, so keep the number of keys bounded. The zero value is ready to use.
-type Set struct {
-	Rules classify.Rules // for each of its Throttles
-
-	mu        sync.Mutex // guards throttles
-	throttles map[string]*Throttle
-}
-
-// For returns the Throttle for key, which is the same each time. A nil *Set gives nil.
-// Progress events and errors quote the key, so it should hold no secret.
-func (s *Set) For(key string) *Throttle {
-	if s == nil {
-		return nil
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	t, ok := s.throttles[key]
-	if !ok {
-		t = &Throttle{Rules: s.Rules}
-		t.queue.Name = key
-		if s.throttles == nil {
-			s.throttles = map[string]*Throttle{}
-		}
-		s.throttles[key] = t
-	}
-	return t
+	return t.inside().NewCall(nil, nil).Do(bounded, func(step context.Context) error { return clock.Outlast(ctx, step, op) })
 }

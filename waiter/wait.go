@@ -69,7 +69,7 @@ func wait(caller context.Context, o Options, wanted string, poll func(context.Co
 		clock.ReportAndSleep(ctx, progress.Event{Kind: progress.Waiting, Next: w.beforeDeadline(o.Delay, 0, 0)})
 	}
 	for polls := 1; clock.Err(ctx) == nil; polls++ {
-		pollTurn, err := ratelimit.Of(o.Throttle).NewCall(o.Rules).Wait(ctx)
+		pollTurn, err := ratelimit.Of(o.Throttle).NewCall(o.Rules, nil).Wait(ctx)
 		if err != nil {
 			return w.outcomeUnknown(err)
 		}

@@ -128,7 +128,7 @@ func (c *call) get(ctx context.Context, u *url.URL, header http.Header) (*Answer
 	address.User = c.request.URL.User
 	r := (&http.Request{Method: http.MethodGet, URL: &address, Host: c.request.Host, Header: HeaderFor(http.MethodGet, c.request.Header)}).WithContext(ctx)
 	maps.Copy(r.Header, header)
-	turn, err := c.throttleOf(r).NewCall(c.Policy.OwnRules).Wait(ctx)
+	turn, err := c.throttleOf(r).NewCall(c.Policy.OwnRules, c.Dialect.Scope(r)).Wait(ctx)
 	if err != nil {
 		return nil, err
 	}

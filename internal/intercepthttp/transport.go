@@ -74,6 +74,8 @@ type Dialect interface {
 	Windows(r *http.Request, plan Plan, policy *retry.Policy)
 	// RateLimit is the key of the Throttle for r.
 	RateLimit(r *http.Request) string
+	// Scope tells r from others at that Throttle.
+	Scope(r *http.Request) ratelimit.Scope
 	// Conflict is the body of a 409 in the service's shape, which is Busy to classify.
 	Conflict(message string) string
 }
@@ -134,7 +136,7 @@ func (c *call) prepare() (err error) {
 	c.Policy.Windows.SetDefault(classify.Transient, 30*time.Second)
 	c.Dialect.Windows(r, c.plan, &c.Policy)
 	if !c.plan.Unkeyed {
-		c.Call.Throttles[0] = c.Policy.Throttle.NewCall(c.Policy.OwnRules)
+		c.Call.Throttles[0] = c.Policy.Throttle.NewCall(c.Policy.OwnRules, c.Dialect.Scope(r))
 		if c.Transport.Keys != nil {
 			if keys, ok := c.Transport.Keys(r); ok {
 				c.Call.Keys, c.TakeTurns = keys, false
@@ -142,7 +144,7 @@ func (c *call) prepare() (err error) {
 		}
 	}
 	throttle := c.throttleOf(r)
-	c.Call.Throttles[1] = throttle.NewCall(c.Policy.OwnRules)
+	c.Call.Throttles[1] = throttle.NewCall(c.Policy.OwnRules, c.Dialect.Scope(r))
 	c.Policy.Caller.Rules = throttle.Rules(c.Policy.Caller.Rules)
 
 	_, whole := c.Dialect.(Documents)

@@ -21,42 +21,11 @@ import (
 // A Call is one request and its retries, which keep its place in the queue. It
 // belongs to one goroutine at a time. A nil *Call never waits and learns nothing.
 type Call struct {
-	queue                *Queue
+	all                  *Queues
+	scope                Scope
 	place                *place
 	rules, throttleRules classify.Rules
-}
-
-// A Throttle is the inside of a throttle.Throttle. The zero Throttle stands for a nil one.
-type Throttle struct {
-	Queue    *Queue
-	OwnRules classify.Rules
-}
-
-// Public is a *throttle.Throttle, whose package imports this one.
-type Public interface {
-	Do(context.Context, func(context.Context) error) error
-}
-
-// Of returns the inside of a *throttle.Throttle, which may be nil. Package throttle
-// sets it, so that it need not export a way in.
-var Of func(Public) Throttle
-
-// Rules returns rules, followed by those of t.
-func (t Throttle) Rules(rules classify.Rules) classify.Rules {
-	if len(t.OwnRules) == 0 {
-		return rules
-	}
-	return slices.Concat(rules, t.OwnRules)
-}
-
-// NewCall takes the next place in t's queue. Errors are judged by rules, then by
-// those of a call that this one is made inside, and then by t's.
-func (t Throttle) NewCall(rules classify.Rules) *Call {
-	q := t.Queue
-	if q == nil {
-		return nil
-	}
-	return &Call{queue: q, place: &place{queue: q, number: q.places.Add(1)}, rules: rules, throttleRules: t.OwnRules}
+	waitedAt             *Queue // the last that it waited at
 }
 
 // Do is one attempt: it waits for a turn, calls op, and reports op's error.
@@ -77,32 +46,46 @@ func (c *Call) Wait(ctx context.Context) (*Turn, error) { return c.WaitFor(ctx, 
 
 // WaitFor is Wait with a limit of its own, which it asks for only if it has to queue.
 func (c *Call) WaitFor(ctx context.Context, limit func() time.Duration) (*Turn, error) {
-	return c.take(ctx, func() (bool, error) { return c.queue.wait(ctx, c.place, limit) })
+	return c.take(ctx, func(q *Queue) (bool, error) { return q.wait(ctx, c.place, limit) })
 }
 
 // Try is Wait for a turn that is free now. If there is none, it returns false.
 func (c *Call) Try(ctx context.Context) (*Turn, bool) {
-	turn, err := c.take(ctx, func() (bool, error) { return false, c.queue.try() })
+	turn, err := c.take(ctx, func(q *Queue) (bool, error) { return false, q.try() })
 	return turn, err == nil
 }
 
-func (c *Call) take(ctx context.Context, fromQueue func() (waited bool, err error)) (*Turn, error) {
+// take passes the queue of the call's resource, if that has one, and then that of its account.
+func (c *Call) take(ctx context.Context, pass func(*Queue) (waited bool, err error)) (*Turn, error) {
 	if c == nil || clock.Skipping(ctx) {
 		return nil, nil
 	}
 	turn := &Turn{call: c, rules: c.rules, saved: inheritedBy(ctx).saved}
+	turn.resource.queue, turn.account.queue = c.all.ofResource(c.scope, false), &c.all.Main
+	if c.scope != nil {
+		turn.account.queue = c.all.ofAccount(c.scope.Account())
+	}
 	c.place = turn.saved.takeOr(c.place)
-	if outer := c.queue.turnOf(ctx); outer != nil {
+	if outer := c.all.turnOf(ctx); outer != nil {
 		turn.rules = slices.Concat(c.rules, outer.rules)
 		if outer.used.CompareAndSwap(false, true) {
-			c.place, turn.request.number = outer.place, outer.request.number
-			return turn, nil
+			if c.place = outer.place; outer.account.queue == turn.account.queue {
+				turn.account = outer.account
+			}
 		}
 	}
-	var err error
-	if turn.waited, err = fromQueue(); err != nil {
-		turn.saved.save(c.place) // it may be only the attempt's time that ran out
-		return nil, err
+	for _, at := range [...]passage{turn.resource, turn.account} {
+		if at.queue == nil || at.number > 0 {
+			continue
+		}
+		waited, err := pass(at.queue)
+		if waited {
+			turn.waited, c.waitedAt = true, at.queue
+		}
+		if err != nil {
+			turn.saved.save(c.place) // it may be only the attempt's time that ran out
+			return nil, err
+		}
 	}
 	return turn, nil
 }
@@ -110,27 +93,40 @@ func (c *Call) take(ctx context.Context, fromQueue func() (waited bool, err erro
 // Outlook tells a call that has waited since then whether other calls got through
 // meanwhile, and how much is left of the longest pause that the service has asked for.
 func (c *Call) Outlook(since time.Time) (served bool, retryAfter time.Duration) {
-	c.queue.mu.Lock()
-	defer c.queue.mu.Unlock()
-	return c.queue.servedAt.After(since), max(time.Until(c.queue.retryAt), 0)
+	q := c.waitedAt
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.servedAt.After(since), max(time.Until(q.retryAt), 0)
 }
 
 // A Turn allows one request. It may be dropped unused. A nil *Turn does nothing.
 type Turn struct {
-	call    *Call
-	place   *place
-	saved   *SavedPlace // of the retry loop around the call, if any
-	outer   *Turn       // the one that it was started inside, on any queue
-	rules   classify.Rules
-	waited  bool
-	request request
-	used    atomic.Bool // it was reported, or a call inside took it over
+	call              *Call
+	place             *place
+	saved             *SavedPlace // of the retry loop around the call, if any
+	outer             *Turn       // the one that it was started inside, at any Throttle
+	rules             classify.Rules
+	waited            bool
+	resource, account passage
+	used              atomic.Bool // it was reported, or a call inside took it over
 }
 
-// turnOf returns the innermost turn of q that ctx was made for, or nil.
-func (q *Queue) turnOf(ctx context.Context) *Turn {
+// A passage is a request, as one queue has counted it. With a nil queue there is none.
+type passage struct {
+	queue *Queue
+	request
+}
+
+func (p *passage) start(now time.Time) {
+	if p.sent = now; p.queue != nil && p.number == 0 {
+		p.number = p.queue.countRequest()
+	}
+}
+
+// turnOf returns the innermost turn at qs that ctx was made for, or nil.
+func (qs *Queues) turnOf(ctx context.Context) *Turn {
 	t := inheritedBy(ctx).turn
-	for t != nil && t.call.queue != q {
+	for t != nil && t.call.all != qs {
 		t = t.outer
 	}
 	return t
@@ -144,12 +140,10 @@ func (t *Turn) Start(ctx context.Context) context.Context {
 	if t == nil {
 		return ctx
 	}
-	if t.request.number == 0 {
-		t.request.number = t.call.queue.countRequest()
-	}
-	t.place, t.request.sent = t.call.place, time.Now()
-	around := inheritedBy(ctx)
-	t.outer = around.turn
+	now, around := time.Now(), inheritedBy(ctx)
+	t.resource.start(now)
+	t.account.start(now)
+	t.place, t.outer = t.call.place, around.turn
 	return context.WithValue(ctx, ctxkey.Turn{}, inherited{t, around.saved})
 }
 
@@ -165,19 +159,33 @@ func (t *Turn) Wrap(op func(context.Context) error) func(context.Context) error 
 	}
 }
 
-// Report tells the queue how the request ended. It does nothing if a call inside
+// Report tells the queues how the request ended. It does nothing if a call inside
 // took the turn over, since that one reports for itself.
 func (t *Turn) Report(err error) {
 	if t == nil || !t.used.CompareAndSwap(false, true) || Expired(err) {
 		return
 	}
-	switch v := slices.Concat(t.rules, t.call.throttleRules).Of(err); {
-	case v.Kind == classify.Throttled:
-		t.call.queue.rejected(t.place, t.request, v.RetryAfter)
-		t.saved.save(t.place)
-	case !v.Ambiguous && v.Kind != classify.Transient: // any other refusal got past the limit too
-		t.call.queue.served(t.request)
+	var v classify.Verdict
+	if err != nil {
+		v = slices.Concat(t.rules, t.call.throttleRules).Of(err)
 	}
+	if v.Kind != classify.Throttled {
+		for _, at := range [...]passage{t.resource, t.account} {
+			if at.queue != nil {
+				at.queue.answered(at.request, !v.Ambiguous && v.Kind != classify.Transient) // any other refusal got past the limit too
+			}
+		}
+		return
+	}
+	at := t.account
+	if scope := t.call.scope; scope != nil && scope.IsResourceLimit(err) {
+		if at = t.resource; at.queue == nil {
+			at.queue = t.call.all.ofResource(scope, true)
+			at.start(at.sent)
+		}
+	}
+	at.queue.rejected(t.place, at.request, v.RetryAfter)
+	t.saved.save(t.place)
 }
 
 // Expired reports whether err is, or wraps, the error of a context that ended in a queue.

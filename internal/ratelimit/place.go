@@ -9,12 +9,13 @@ import (
 
 // A place is what a call keeps from one attempt to the next.
 type place struct {
-	queue  *Queue
+	all    *Queues
 	number int64 // lower is older
 
-	// queue.mu guards these.
+	// Only the goroutine whose attempt has the place uses these.
 	rejections   int
-	lastRejected int64 // the number of its last rejected request; 0 if none counts
+	rejectedAt   *Queue
+	lastRejected int64 // the number there of its last rejected request
 }
 
 // A SavedPlace keeps a call's place for a retry loop that is outside the call,
@@ -45,12 +46,12 @@ func (s *SavedPlace) save(p *place) {
 	}
 }
 
-// takeOr takes the saved place if it is in the same queue as p, and otherwise returns p.
+// takeOr takes the saved place if it is at the same Throttle as p, and otherwise returns p.
 func (s *SavedPlace) takeOr(p *place) *place {
 	if s == nil {
 		return p
 	}
-	if saved := s.last.Load(); saved != nil && saved.queue == p.queue && s.last.CompareAndSwap(saved, nil) {
+	if saved := s.last.Load(); saved != nil && saved.all == p.all && s.last.CompareAndSwap(saved, nil) {
 		return saved
 	}
 	return p

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/cloudmut/cloudmut/internal/clock"
@@ -18,20 +17,19 @@ import (
 type Queue struct {
 	Name string // for events and errors; set before first use
 
-	places atomic.Int64
-
 	mu         sync.Mutex // guards the fields below
 	pacer      pacer
 	waiters    waiters
-	timer      *time.Timer // for the next turn; nil when nobody waits
-	lastServed int64       // the highest number of a request that got past the limit
-	servedAt   time.Time   // when one last did
-	retryAt    time.Time   // the end of the pauses that the service has asked for
+	timer      *time.Timer   // for the next turn; nil when nobody waits
+	lastServed int64         // the highest number of a request that got past the limit
+	servedAt   time.Time     // when one last did
+	latency    time.Duration // the longest of the recent requests
+	retryAt    time.Time     // the end of the pauses that the service has asked for
 }
 
 // wait blocks until p's call is given a turn, and reports whether it had to.
 func (q *Queue) wait(ctx context.Context, p *place, limit func() time.Duration) (bool, error) {
-	w := q.join(p)
+	w := q.join(ctx, p)
 	if w == nil {
 		return false, nil
 	}
@@ -77,14 +75,15 @@ func (q *Queue) takeFreeTurn(now time.Time) bool {
 }
 
 // join adds p's call to the queue, or returns nil if it may go at once.
-func (q *Queue) join(p *place) *waiter {
+func (q *Queue) join(ctx context.Context, p *place) *waiter {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	now := time.Now()
 	if q.takeFreeTurn(now) {
 		return nil
 	}
-	w := &waiter{number: p.number, rejections: p.rejections, ready: make(chan struct{})}
+	w := &waiter{number: p.number, rejections: p.rejections, joined: now, ready: make(chan struct{})}
+	w.deadline, _ = ctx.Deadline()
 	q.waiters.add(w)
 	if q.timer == nil {
 		q.serve(now)
@@ -92,15 +91,12 @@ func (q *Queue) join(p *place) *waiter {
 	return w
 }
 
-// leave takes w out of the queue, unless it was given its turn.
+// leave takes w out of the queue, if it is still there.
 func (q *Queue) leave(w *waiter) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	select {
-	case <-w.ready:
-	default:
-		q.waiters.remove(w)
-		if q.waiters.len() == 0 {
+	if !w.removed {
+		if q.waiters.remove(w); q.waiters.len() == 0 {
 			q.serve(time.Now())
 		}
 	}
@@ -125,9 +121,10 @@ func (q *Queue) serve(now time.Time) {
 		if q.pacer.probeNext {
 			w = q.waiters.first(probeFirst)
 		}
-		q.pacer.takeAfterWaiting(now)
-		q.waiters.remove(w)
-		close(w.ready)
+		if q.waiters.remove(w); w.hasTime(now, q.latency) {
+			q.pacer.takeAfterWaiting(now)
+			close(w.ready)
+		}
 	}
 }
 
@@ -138,10 +135,23 @@ func (q *Queue) countRequest() int64 {
 	return q.pacer.countRequest(time.Now())
 }
 
-func (q *Queue) served(r request) {
+// IsLimiting reports whether q has lately met a limit.
+func (q *Queue) IsLimiting() bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.lastServed, q.servedAt = max(q.lastServed, r.number), time.Now()
+	return q.waiters.len() > 0 || q.pacer.rate > 0 && time.Since(q.pacer.lastBusy) < reopenAfter
+}
+
+// answered is for a request that was not rejected. served says that it is known to have got past the limit.
+func (q *Queue) answered(r request, served bool) {
+	const keep = 0.98
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	now := time.Now()
+	q.latency = max(time.Duration(keep*float64(q.latency)), now.Sub(r.sent))
+	if served {
+		q.lastServed, q.servedAt = max(q.lastServed, r.number), now
+	}
 }
 
 func (q *Queue) rejected(p *place, r request, retryAfter time.Duration) {
@@ -151,9 +161,9 @@ func (q *Queue) rejected(p *place, r request, retryAfter time.Duration) {
 	q.retryAt = later(q.retryAt, time.Now().Add(retryAfter))
 	// A call that is rejected again, while later requests are served at the present
 	// rate, has met a limit on its own resource. Slowing the others would not help it.
-	ownLimit := p.lastRejected > 0 && q.lastServed > max(p.lastRejected, q.pacer.period.after.number)
+	ownLimit := p.rejectedAt == q && q.lastServed > max(p.lastRejected, q.pacer.period.after.number)
 	if q.pacer.period.has(r) { // not so the opening burst, in which any call may be rejected
-		p.lastRejected = r.number
+		p.rejectedAt, p.lastRejected = q, r.number
 	}
 	if ownLimit {
 		q.pacer.ignore(r)

@@ -17,9 +17,10 @@ import (
 func TestAnIdleQueueKeepsNoTimerAndNoWaiters(t *testing.T) {
 	for name, timeout := range map[string]time.Duration{"all cancelled": time.Millisecond, "some served": time.Second, "all served": time.Hour} {
 		synctest.Test(t, func(t *testing.T) {
-			var q Queue
+			var all Queues
+			q := &all.Main
 			for range 4 {
-				_ = Throttle{Queue: &q}.NewCall(nil).Do(t.Context(), func(context.Context) error {
+				_ = Throttle{Queues: &all}.NewCall(nil, nil).Do(t.Context(), func(context.Context) error {
 					return classify.Mark(errors.New("slow down"), classify.Verdict{Kind: classify.Throttled})
 				})
 			}
@@ -27,7 +28,7 @@ func TestAnIdleQueueKeepsNoTimerAndNoWaiters(t *testing.T) {
 			defer cancel()
 			var wg sync.WaitGroup
 			for range 100 {
-				wg.Go(func() { _, _ = Throttle{Queue: &q}.NewCall(nil).Wait(ctx) })
+				wg.Go(func() { _, _ = Throttle{Queues: &all}.NewCall(nil, nil).Wait(ctx) })
 			}
 			synctest.Wait()
 			assert.Contains(t, q.state(), "100 waiting", name)

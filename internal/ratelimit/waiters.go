@@ -3,14 +3,24 @@ package ratelimit
 import (
 	"cmp"
 	"container/heap"
+	"time"
 )
 
 // A waiter is a call in the queue.
 type waiter struct {
-	number     int64
-	rejections int
-	ready      chan struct{} // closed when it is given a turn
-	index      [2]int        // in each heap
+	number           int64
+	rejections       int
+	ready            chan struct{} // closed when it is given a turn
+	index            [2]int        // in each heap
+	removed          bool
+	joined, deadline time.Time // the second is zero for none
+}
+
+// hasTime reports whether a request that is sent now can be answered before w's deadline. If not, the change
+// would be made and reported as failed, and the turn is better given to the next. Other calls may be
+// far slower than w's, so it is never refused in the first half of its time.
+func (w *waiter) hasTime(now time.Time, latency time.Duration) bool {
+	return w.deadline.IsZero() || w.deadline.Sub(now) >= min(latency*3/2, w.deadline.Sub(w.joined)/2)
 }
 
 // The orders in which waiters are kept.
@@ -36,6 +46,7 @@ func (ws *waiters) add(w *waiter) {
 }
 
 func (ws *waiters) remove(w *waiter) {
+	w.removed = true
 	for order := range ws {
 		heap.Remove(&ws[order], w.index[order])
 	}

@@ -59,7 +59,7 @@ const (
 // Start begins the attempts at a change. The policy's Timeout starts now.
 func Start(ctx context.Context, p Policy, c Change) *Loop {
 	l := start(ctx, p, p.Timeout)
-	l.change, l.token, l.call = &c, newToken(), p.Throttle.NewCall(p.OwnRules)
+	l.change, l.token, l.call = &c, newToken(), p.Throttle.NewCall(p.OwnRules, nil)
 	return l
 }
 

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/cloudmut/cloudmut/azure/armid"
+	"github.com/cloudmut/cloudmut/classify"
+	"github.com/cloudmut/cloudmut/internal/ratelimit"
 )
 
 // This file tells what a request is from its method and URL.
@@ -114,4 +116,26 @@ func (dialect) RateLimit(r *http.Request) string {
 		operation = "delete"
 	}
 	return strings.ToLower(r.URL.Host) + "/" + scope + "/" + operation
+}
+
+// Scope implements intercepthttp.Dialect.
+func (dialect) Scope(r *http.Request) ratelimit.Scope { return scope{r.URL} }
+
+// A scope tells the resource providers apart. Each has limits of its own behind ARM's.
+type scope struct{ url *url.URL }
+
+func (scope) Account() string { return "" } // the subscription is in the Throttle's key
+
+func (s scope) Resource() string {
+	path := segmentsOf(s.url)
+	for i, segment := range slices.Backward(path[:max(len(path)-1, 0)]) {
+		if segment == "providers" {
+			return path[i+1]
+		}
+	}
+	return ""
+}
+
+func (scope) IsResourceLimit(err error) bool {
+	return !classify.HasCode(err, "SubscriptionRequestsThrottled", "TenantRequestsThrottled", "ResourceRequestsThrottled", "ResourceCollectionRequestsThrottled")
 }

@@ -94,7 +94,7 @@ func (c comparison) noNewFailure(one call) string {
 			return fmt.Sprintf("3: it succeeded without, and now fails: %v", one.err)
 		}
 	}
-	if !faulted && !c.isShort(one) {
+	if !faulted && !c.isShort(one) && one.ended-one.issued < 10*time.Minute { // the shortest window for Busy
 		return fmt.Sprintf("it is not cured: %v", one.err)
 	}
 	return ""
