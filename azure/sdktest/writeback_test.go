@@ -150,3 +150,23 @@ func TestTwoWritesToAResourceThatIsPolledByItsStateEachGetTheirOwnResult(t *test
 		}
 	}
 }
+
+func TestAResourceThatAnotherMadeAndLeftFailedIsNotAbsent(t *testing.T) {
+	onEachSDK(t, "", func(t *testing.T, s sdk) {
+		server, ctx, id := &fakearm.Server{Stores: true}, anHour(t), child(listed, http.MethodPut, 0)
+		server.Occupy(listed, 10*time.Second)
+		transport, other := over(server), s.connect(t, server, nil, 0)
+		transport.Retry.MinDelay, transport.Retry.MaxDelay = 10*time.Minute, 10*time.Minute
+		transport.Retry.For.Busy = time.Hour
+		late := kit.Go(func() error { return s.connect(t, server, transport, 0).addRule(ctx, t, id, "late", false) })
+
+		time.Sleep(time.Minute)
+		require.NoError(t, other.addRule(ctx, t, id, "kept", false))
+		server.FailWith = "QuotaExceeded"
+		require.Error(t, other.addRule(ctx, t, id, "fails", false))
+		server.FailWith = ""
+
+		require.Error(t, late())
+		assert.Equal(t, []string{"kept"}, other.rules(ctx, t, id).Properties.Rules)
+	})
+}

@@ -123,7 +123,11 @@ func (r *run) send(ctx context.Context, a Attempt, turns [2]*ratelimit.Turn) Sen
 		return sent
 	}
 	r.sent, r.accepted = r.sent+1, sent.Said == nil && sent.Effect > outcome.Refused
-	r.loop.Budget().SawLatency(time.Since(began))
+	latency := time.Since(began)
+	if r.NeedsCheck(a) { // a repeat is two requests
+		latency *= 2
+	}
+	r.loop.Budget().SawLatency(latency)
 	for _, turn := range turns {
 		turn.Report(sent.Said)
 	}

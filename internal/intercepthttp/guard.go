@@ -24,11 +24,10 @@ import (
 
 // A guard is that check, for one request.
 type guard struct {
-	applies    bool    // it is a PUT or PATCH with no precondition
-	wasRead    bool    // lately
-	reads      []*read // those that counted when the write began
-	late       bool    // it repeats a write that was late
-	leftFailed bool    // its last operation failed
+	applies bool    // it is a PUT or PATCH with no precondition
+	wasRead bool    // lately
+	reads   []*read // those that counted when the write began
+	late    bool    // it repeats a write that was late
 
 	failed bool // the last check did
 	stale  bool // and it will not pass later
@@ -177,7 +176,7 @@ func (c *call) stillHolds(r *read, now *Answer) error {
 		_, _ = current.Write(now.raw[:min(int64(len(now.raw)), seen.length)]) // it never fails
 	}
 	switch {
-	case isAbsence(r.status) && (isAbsence(now.StatusCode) || version.Failed && c.guard.leftFailed):
+	case isAbsence(r.status) && isAbsence(now.StatusCode):
 		return nil
 	case r.status != now.StatusCode || current.sum != seen.sum || current.length != seen.length || seen.length > maxBody:
 		return errStale
@@ -185,6 +184,22 @@ func (c *call) stillHolds(r *read, now *Answer) error {
 		return errInDoubt
 	}
 	return nil
+}
+
+// noteFailure is for a write whose operation has just failed. A create leaves a Failed
+// resource behind, which is no news to a caller who read that there was none.
+func (c *call) noteFailure(ctx context.Context) {
+	c.guard.reads = slices.Clone(c.guard.reads)
+	for i, r := range c.guard.reads {
+		if !isAbsence(r.status) {
+			continue
+		}
+		if a, err := c.readAgain(outcome.Intercepted(ctx), r.form); err == nil {
+			if left, version := c.readOf(a, r.form); version.Failed {
+				c.guard.reads[i] = left
+			}
+		}
+	}
 }
 
 // conflict is the answer to a write that was held back before it was ever sent. The caller's own loop then reads again.

@@ -30,13 +30,13 @@ type Operation interface {
 }
 
 // operationOf is what became of the change that was accepted with first, or else its operation.
-func (c *call) operationOf(dialect Operations, first *Answer, holdsKey bool) (outcome.Result, intercept.Operation) {
+func (c *call) operationOf(ctx context.Context, dialect Operations, first *Answer, holdsKey bool) (outcome.Result, intercept.Operation) {
 	op, effect, err := dialect.Operation(c.request.Method, c.request.URL, first, holdsKey)
 	switch {
 	case op != nil:
 		return outcome.Result{Effect: outcome.Accepted}, &operation{op, first.retryAfter(), c.token()}
 	case errors.Is(err, waiter.ErrFailed):
-		c.guard.leftFailed = true
+		c.noteFailure(ctx)
 		return c.Policy.Caller.Of(c.request.Context(), Redact(err)), nil
 	}
 	return outcome.New(effect, err), nil
@@ -86,6 +86,9 @@ func (o *operation) Follow(ctx context.Context, by intercept.Request) outcome.Re
 	}
 	if c.id == o.owner {
 		c.noteEnd(err == nil, op.Ended(c.last.answer, last, err == nil))
+		if err != nil {
+			c.noteFailure(ctx)
+		}
 	}
 	return result
 }

@@ -129,11 +129,10 @@ func (c *call) noteAnswer(a *Answer, sent intercept.Sent) {
 	}
 }
 
-func (c *call) noteRead(a *Answer) {
-	h := c.request.Header
-	r := &read{form: form{strings.Clone(c.request.URL.RawQuery), h.Get("Accept"), h.Get("Accept-Encoding")}, status: a.StatusCode, at: time.Now()}
+// readOf returns the read that a is.
+func (c *call) readOf(a *Answer, f form) (r *read, version Version) {
+	r = &read{form: f, status: a.StatusCode, at: time.Now()}
 	documents, hasDocuments := c.Dialect.(Documents)
-	var version Version
 	switch {
 	case !a.IsSuccess():
 		r.digest.whole = true
@@ -145,6 +144,13 @@ func (c *call) noteRead(a *Answer) {
 			a.Body = digestingBody{a.Body, r}
 		}
 	}
+	return r, version
+}
+
+func (c *call) noteRead(a *Answer) {
+	h := c.request.Header
+	r, version := c.readOf(a, form{strings.Clone(c.request.URL.RawQuery), h.Get("Accept"), h.Get("Accept-Encoding")})
+	_, hasDocuments := c.Dialect.(Documents)
 	c.resources.Update(c.resourceKey(), func(res resource) resource {
 		switch {
 		case !hasDocuments:
@@ -211,7 +217,6 @@ func (c *call) noteChange(a *Answer, effect outcome.Effect, followed bool) {
 
 // noteEnd remembers how the operation of the caller's change ended.
 func (c *call) noteEnd(succeeded, unread bool) {
-	c.guard.leftFailed = !succeeded
 	if c.request.Method == http.MethodPost {
 		return
 	}

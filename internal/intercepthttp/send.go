@@ -36,7 +36,7 @@ func (c *call) Send(ctx context.Context, a intercept.Attempt) intercept.Sent {
 		}
 	case c.Read:
 	case hasOperations && a.Follow:
-		sent.Result, sent.Operation = c.operationOf(operations, answer, a.HoldsKey)
+		sent.Result, sent.Operation = c.operationOf(ctx, operations, answer, a.HoldsKey)
 	case hasOperations || answer.StatusCode == http.StatusAccepted:
 		sent.Effect = outcome.Accepted
 	}

@@ -81,8 +81,8 @@ func (c comparison) noNewFailure(one call) string {
 	switch {
 	case met && (c.isShort(one) || faulted || c.wasRead(one) || one.form == inRun):
 		return "" // it met another change, and it is not for the interceptor to wait that out
-	case c.Blocks && one.deadline > 0 && c.with.made(one.ID) && (one.form == beginMany || one.until-c.with.ran(one.ID)[0].to < lag):
-		return "" // the SDK's own last poll comes after the wait for this operation, and for the later ones
+	case c.Blocks && one.deadline > 0 && c.with.made(one.ID) && (one.form == beginMany || c.timeout > 0 || one.until-c.with.ran(one.ID)[0].to < lag):
+		return "" // the SDK's own polls begin only after the wait for this operation, and for the later ones
 	case met && c.FailsLate && !c.Blocks && !c.takesKey(one):
 		return "" // its operation is the caller's
 	case faulted && (one.Action && c.TakesKeys || one.form == inRun || one.form == inBatch):
@@ -106,10 +106,14 @@ func (c comparison) ownResult(one call) string {
 	if made == (one.err == nil) || made && (c.isShort(one) || c.with.was(one.ID, Fault)) {
 		return ""
 	}
-	// An SDK that polls the resource is misled by any write that follows at once, with or without the interceptor.
+	// An SDK that polls the resource is misled by a write that follows at once, or from another process, with or without the interceptor.
 	if ran := c.with.ran(one.ID); len(ran) > 0 && slices.ContainsFunc(c.with.calls, func(next call) bool {
 		after := c.with.ran(next.ID)
-		return next.Resource == one.Resource && len(after) > 0 && after[0].from == next.issued+c.Latency/2 && ran[0].to <= after[0].from && after[0].from <= one.ended
+		if next.Resource != one.Resource || len(after) == 0 {
+			return false
+		}
+		notHeldBack := after[0].from == next.issued+c.Latency/2 || next.process != one.process
+		return notHeldBack && ran[0].to <= after[0].from && after[0].from <= one.ended
 	}) {
 		return ""
 	}

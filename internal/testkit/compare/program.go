@@ -50,7 +50,8 @@ type step struct {
 	Change
 	after    time.Duration // the last step
 	deadline time.Duration // 0: none
-	ownKey   bool          // a Run holds a key of its own
+	process  int
+	ownKey   bool // a Run holds a key of its own
 }
 
 func newProgram(seed uint64, s Subject) *program {
@@ -85,7 +86,7 @@ func newProgram(seed uint64, s Subject) *program {
 		}
 		for j := range 1 + random.IntN(3) {
 			id := fmt.Sprintf("c%ds%d", i, j)
-			st := step{form: favourite, after: upTo(spread), ownKey: oneIn(2), Change: Change{ID: id, Resource: Resource{parents[random.IntN(len(parents))], id}}}
+			st := step{form: favourite, process: c.process, after: upTo(spread), ownKey: oneIn(2), Change: Change{ID: id, Resource: Resource{parents[random.IntN(len(parents))], id}}}
 			if oneIn(2) {
 				st.form = form(random.IntN(int(forms)))
 			}

@@ -31,6 +31,8 @@ func Incident() replay.Incident {
 			replay.Without("mutex, wait for the state", Scenario{Way: Locked(0)}, Result.collided),
 			replay.Without("+ a sleep, lost answers", Scenario{Way: Locked(time.Minute), LoseEveryNthAnswer: 4},
 				func(r Result) bool { return r.collided() && r.Repeats > 0 }),
+			replay.With("unguarded, one rule in the config", Scenario{Way: ByRule},
+				func(r Result) bool { return r.healthy() && r.Modifies == 2*subnets }),
 			replay.With("cloudmut.Run, one at a time", Scenario{Way: OneAtATime},
 				func(r Result) bool { return r.healthy() && r.Modifies == 2*subnets }),
 			replay.With("+ lost answers", Scenario{Way: OneAtATime, LoseEveryNthAnswer: 4},
@@ -45,6 +47,9 @@ func Incident() replay.Incident {
 
 // Modify is one way to make a change. It is called from many goroutines.
 type Modify func(context.Context, cure.Change) error
+
+// ByRule is the calls that fail, untouched, on a client whose configuration has one rule.
+func ByRule(cfg aws.Config) Modify { return Unguarded(cure.WithRule(cfg)) }
 
 // OneAtATime is the fix with a call for each change.
 func OneAtATime(cfg aws.Config) Modify {

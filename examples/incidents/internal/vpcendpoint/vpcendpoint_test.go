@@ -185,3 +185,12 @@ func TestBatchSendsAdditionsAndRemovalsTogether(t *testing.T) {
 		})
 	}
 }
+
+func TestOneRuleInTheConfigurationCuresUntouchedCalls(t *testing.T) {
+	bubble.Run(t, "", func(t *testing.T) {
+		r := play(t, vpcendpoint.Scenario{Way: vpcendpoint.ByRule})
+		assert.Equal(t, []int{10, 10}, []int{r.Added, r.Removed})
+		assert.Empty(t, r.Collisions)
+		assert.Empty(t, r.Failed)
+	})
+}

@@ -1,0 +1,2 @@
+// Package sdktest tests resthttp under real clients, which the root module must not import.
+package sdktest
