@@ -22,6 +22,7 @@ import (
 	"github.com/cloudmut/cloudmut/bench/internal/locks"
 	"github.com/cloudmut/cloudmut/bench/internal/merged"
 	"github.com/cloudmut/cloudmut/bench/internal/overhead"
+	"github.com/cloudmut/cloudmut/bench/internal/plainhttp"
 	"github.com/cloudmut/cloudmut/bench/internal/regions"
 	"github.com/cloudmut/cloudmut/bench/internal/report"
 	"github.com/cloudmut/cloudmut/bench/internal/scaling"
@@ -40,11 +41,13 @@ type section struct {
 var sections = []section{
 	{"throttle", throttled.Measure, true},
 	{"awsdefaults", throttled.MeasureDefaults, true},
+	{"http", plainhttp.MeasureLimits, true},
 	{"merged", merged.Measure, false},
 	{"serial", serial.Measure, false},
 	{"waits", waits.Measure, false},
 	{"regions", regions.Measure, false},
 	{"locks", locks.MeasureTime, true},
+	{"requests", plainhttp.MeasureCPU, true},
 	{"retry", overhead.MeasureRetry, false},
 	{"classify", overhead.MeasureClassify, false},
 	{"memory", locks.MeasureMemory, false},

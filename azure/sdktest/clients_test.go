@@ -81,7 +81,7 @@ func (b begin) thenPoll(ctx context.Context, method, id string) error {
 // An sdk makes a client for server, with transport unless that is nil. timeout is its setting for one request, if it has one.
 type sdk struct {
 	name    string
-	connect func(t *testing.T, server http.RoundTripper, transport *armhttp.Transport, timeout time.Duration) client
+	connect func(t testing.TB, server http.RoundTripper, transport *armhttp.Transport, timeout time.Duration) client
 }
 
 var (
@@ -118,7 +118,7 @@ func (credential) GetToken(context.Context, policy.TokenRequestOptions) (azcore.
 	return azcore.AccessToken{Token: strings.TrimPrefix(fakearm.Token(tokenLife), "Bearer "), ExpiresOn: time.Now().Add(tokenLife)}, nil
 }
 
-func connectAzcore(t *testing.T, server http.RoundTripper, transport *armhttp.Transport, timeout time.Duration) client {
+func connectAzcore(t testing.TB, server http.RoundTripper, transport *armhttp.Transport, timeout time.Duration) client {
 	options := &arm.ClientOptions{}
 	options.Cloud.Services = map[cloud.ServiceName]cloud.ServiceConfiguration{cloud.ResourceManager: {Endpoint: fakearm.Host, Audience: fakearm.Host}}
 	options.Transport, options.Retry.TryTimeout = &http.Client{Transport: server}, timeout
@@ -162,7 +162,7 @@ func connectAzcore(t *testing.T, server http.RoundTripper, transport *armhttp.Tr
 	}
 }
 
-func connectGoAzureSDK(t *testing.T, server http.RoundTripper, transport *armhttp.Transport, _ time.Duration) client {
+func connectGoAzureSDK(t testing.TB, server http.RoundTripper, transport *armhttp.Transport, _ time.Duration) client {
 	c, err := resourcemanager.NewClient(environments.NewApiEndpoint("arm", fakearm.Host, nil), "sdktest", "1")
 	require.NoError(t, err)
 	c.AuthorizeRequest = func(_ context.Context, r *http.Request, _ auth.Authorizer) error { return authorize(r) }
@@ -205,7 +205,7 @@ func (autorestAuthorizer) WithAuthorization() autorest.PrepareDecorator {
 	return autorest.WithHeader("Authorization", fakearm.Token(tokenLife))
 }
 
-func connectAutorest(t *testing.T, server http.RoundTripper, transport *armhttp.Transport, timeout time.Duration) client {
+func connectAutorest(t testing.TB, server http.RoundTripper, transport *armhttp.Transport, timeout time.Duration) client {
 	c := autorest.NewClientWithUserAgent("sdktest")
 	c.Authorizer = autorestAuthorizer{}
 	c.Sender = &http.Client{Transport: server, Timeout: timeout}

@@ -48,7 +48,7 @@ func (c client) addRule(ctx context.Context, t *testing.T, id, rule string, with
 	return c.write(ctx, id, list)
 }
 
-func anHour(t *testing.T) context.Context {
+func anHour(t testing.TB) context.Context {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 	t.Cleanup(cancel)
 	return ctx

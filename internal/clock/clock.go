@@ -39,14 +39,14 @@ func Range(minOption, maxOption, minDefault, maxDefault time.Duration) (lo, hi t
 	return min(lo, hi), hi, maxOption <= 0 || minOption <= maxOption
 }
 
-// Spread returns a server's retryAfter, made up to a quarter longer at random so
+// Spread returns a server's retryAfter, made longer at random by up to a quarter, or 30 s, so
 // that the callers who were told the same do not come back together. It uses
 // at most half of what would remain of timeLeft, which leaves time for the call.
 func Spread(retryAfter, timeLeft time.Duration) time.Duration {
 	if retryAfter <= 0 || retryAfter >= timeLeft {
 		return retryAfter
 	}
-	most := min(retryAfter/4, (timeLeft-retryAfter)/2)
+	most := min(retryAfter/4, 30*time.Second, (timeLeft-retryAfter)/2)
 	return retryAfter + time.Duration(rand.Int63n(int64(most)+1))
 }
 

@@ -66,8 +66,8 @@ func (r *run) attempt(ctx context.Context) {
 	}
 	if !r.resends() || !r.MayRepeat(result) {
 		r.loop.Stop()
-	} else if result.Judged.Kind == classify.Busy {
-		r.refused(ctx)
+	} else if kind := result.Judged.Kind; kind == classify.Busy || kind == classify.Throttled {
+		r.refused(ctx, kind)
 	}
 }
 

@@ -132,7 +132,7 @@ func (e *Engine) Do(ctx context.Context, c *Call) End {
 		defer func() { report(end.Result) }()
 	}
 	defer r.leaveParent()
-	r.loop = retry.StartIntercepted(ctx, c.Policy)
+	r.loop = retry.StartIntercepted(ctx, &c.Policy)
 	for r.loop.Next() {
 		r.attempt(ctx)
 	}

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/clock"
 	"github.com/cloudmut/cloudmut/internal/slim"
 	"github.com/cloudmut/cloudmut/progress"
@@ -33,7 +34,8 @@ type place struct {
 	refused uint64        // its first refusal as Busy; 0 if there was none
 	// Only its own goroutine uses these.
 	refusedAt time.Time
-	seen      int // of the parent's successes
+	retried   bool // after either kind of refusal
+	seen      int  // of the parent's successes
 }
 
 func (r *run) joinParent() *place {
@@ -61,23 +63,23 @@ func (r *run) leaveParent() {
 	}
 }
 
-// refused notes a refusal as Busy. If another refused call has succeeded since the last, the parent is not stuck.
-func (r *run) refused(ctx context.Context) {
+// refused notes a refusal as Busy or Throttled. If another refused call has succeeded since the last, the parent is not stuck.
+func (r *run) refused(ctx context.Context, kind classify.Kind) {
 	p := r.joinParent()
 	p.all.mu.Lock()
 	defer p.all.mu.Unlock()
-	if p.refused == 0 {
+	if p.retried = true; kind == classify.Busy && p.refused == 0 {
 		p.all.events++
 		p.refused, p.refusedAt = p.all.events, clock.Now(ctx)
 	}
 	if p.successes > p.seen {
 		p.seen = p.successes
-		r.loop.Restart()
+		r.loop.Restart(kind)
 	}
 }
 
 func (r *run) succeeded() {
-	if p := r.place; p.wasRefused() {
+	if p := r.place; p != nil && p.retried {
 		p.all.mu.Lock()
 		defer p.all.mu.Unlock()
 		p.successes++

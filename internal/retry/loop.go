@@ -22,7 +22,7 @@ import (
 
 // A Loop is the attempts of one call. It belongs to one goroutine.
 type Loop struct {
-	policy Policy
+	policy *Policy
 	change *Change         // nil in a loop of reads
 	caller context.Context // without the policy's Timeout
 	ctx    context.Context
@@ -71,7 +71,7 @@ func StartReads(ctx context.Context, p Policy) *Loop {
 
 // StartIntercepted begins the attempts at a request that an interceptor has caught. The loop
 // sets no timer and changes no context: its caller keeps each wait within the [Loop.Budget].
-func StartIntercepted(ctx context.Context, p Policy) *Loop {
+func StartIntercepted(ctx context.Context, p *Policy) *Loop {
 	budget := earlyBudget(ctx, p.Timeout)
 	return &Loop{policy: p, change: &sentAgainAsItIs, caller: ctx, ctx: ctx, budget: budget, began: budget.since}
 }
@@ -81,7 +81,7 @@ var sentAgainAsItIs = Change{Idempotent: true}
 
 func start(caller context.Context, p Policy, timeout time.Duration) *Loop {
 	ctx, cancel := clock.WithTimeout(caller, timeout)
-	return &Loop{policy: p, caller: caller, ctx: ctx, cancel: cancel, budget: Budget{ctx: ctx, timeout: Forever}, began: clock.Now(ctx)}
+	return &Loop{policy: &p, caller: caller, ctx: ctx, cancel: cancel, budget: Budget{ctx: ctx, timeout: Forever}, began: clock.Now(ctx)}
 }
 
 // Budget returns the loop's time.
@@ -154,7 +154,7 @@ func (l *Loop) Next() bool {
 
 // plan returns the pause before the next attempt, or why there is none.
 func (l *Loop) plan() (time.Duration, stopReason) {
-	p, r := &l.policy, l.latest
+	p, r := l.policy, l.latest
 	switch {
 	case l.cutShortErr != nil:
 		return 0, outOfTime

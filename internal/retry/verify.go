@@ -102,7 +102,7 @@ func (l *Loop) findUntilSure(ctx context.Context) (found bool, err error) {
 
 // retryRead repeats read as the policy says, until it succeeds.
 func (l *Loop) retryRead(ctx context.Context, read func(context.Context) outcome.Result) error {
-	reads := StartReads(ctx, l.policy)
+	reads := StartReads(ctx, *l.policy)
 	defer reads.Close()
 	for reads.Next() {
 		reads.Record(read(reads.Context()))

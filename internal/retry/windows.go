@@ -73,9 +73,10 @@ func (l *Loop) Postpone(d time.Duration) {
 	}
 }
 
-// Restart starts the window of Busy again, and shortens the pauses, since what was in the way has moved.
-func (l *Loop) Restart() {
-	delete(l.windows, classify.Busy)
-	delete(l.windows, wrongState)
-	l.pauses = min(l.pauses, 2)
+// Restart starts the window of kind k again, since others have got through. After Busy it shortens the pauses too.
+func (l *Loop) Restart(k classify.Kind) {
+	if delete(l.windows, k); k == classify.Busy {
+		delete(l.windows, wrongState)
+		l.pauses = min(l.pauses, 2)
+	}
 }
