@@ -68,9 +68,10 @@ func (p *pipeline) MustNotSleep() bool { return hasOwnRetries(p.req.Raw().Contex
 func (p *pipeline) RoundTrip(r *http.Request) (*http.Response, error) {
 	ctx, caller := arm.WithPipeline(r.Context(), nil), p.req.Raw()
 	isCallers := r.Method == caller.Method
-	if !isCallers || r.Method != http.MethodGet && r.Method != http.MethodHead {
-		ctx = headerFilter{ctx, r.Method}
+	if isCallers && (r.Method == http.MethodGet || r.Method == http.MethodHead) {
+		return p.req.WithContext(ctx).Next()
 	}
+	ctx = headerFilter{ctx, r.Method}
 	if p.once && isCallers && !hasOwnRetries(ctx) {
 		ctx = policy.WithRetryOptions(ctx, policy.RetryOptions{MaxRetries: -1})
 	}

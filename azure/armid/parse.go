@@ -50,10 +50,10 @@ var escaper = strings.NewReplacer("%", "%25", "/", "%2f", "?", "%3f")
 
 // split returns the canonical segments of path, up to the end of its first ID.
 func split(path string) ([]string, error) {
-	var segments []string
 	gap := false // an empty segment stood where a name belongs
 	blank := false
 	parts := strings.Split(path, "/")
+	segments := make([]string, 0, len(parts))
 	for i, s := range parts {
 		if decoded, err := url.PathUnescape(s); err == nil {
 			s = decoded

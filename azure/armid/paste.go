@@ -19,7 +19,7 @@ func isStray(r rune) bool {
 }
 
 // isInvisible is true of a zero-width space, a byte order mark, a soft hyphen and their like.
-func isInvisible(r rune) bool { return unicode.Is(unicode.Cf, r) }
+func isInvisible(r rune) bool { return r > unicode.MaxASCII && unicode.Is(unicode.Cf, r) }
 
 // unquote removes the quotes and brackets around id.
 func unquote(id string) string {

@@ -68,9 +68,11 @@ func (c *call) Check(ctx context.Context, a intercept.Attempt) outcome.Result {
 	if c.guard.late = c.guard.late || a.Late || waited; err == nil && c.guard.applies && c.guard.late {
 		err = c.compare(outcome.Intercepted(ctx))
 	}
+	if c.guard.failed = err != nil; err == nil {
+		return outcome.Result{}
+	}
 	result := outcome.Result{Effect: outcome.NotSent, Err: err, Judged: c.Policy.Caller.Rules.Of(err)}
-	c.guard.failed = err != nil
-	c.guard.stale = err != nil && !errors.Is(err, errInDoubt) && result.Judged.Kind != classify.Throttled
+	c.guard.stale = !errors.Is(err, errInDoubt) && result.Judged.Kind != classify.Throttled
 	if c.guard.stale {
 		result.Judged = classify.Of(errStale)
 	}
