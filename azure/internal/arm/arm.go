@@ -45,12 +45,11 @@ func RoundTrip(t *intercepthttp.Transport, noWait bool, r *http.Request) (*http.
 		return t.Base.RoundTrip(r)
 	}
 
-	plan := intercepthttp.Plan{Resource: strings.Join(path, "/")}
-	target, isChange := targetOf(r, path)
-	if isChange {
-		plan.Name, plan.Parent, plan.TakeTurns, plan.Follow = target.id, target.parent, true, !noWait
-		if target.isSerial() {
-			plan.Keys = []string{target.parent}
+	plan := intercepthttp.Plan{Resource: "/" + strings.Join(path, "/")}
+	if parent, isChange := parentOf(r, path); isChange {
+		plan.Name, plan.Parent, plan.TakeTurns, plan.Follow = plan.Resource, parent, true, !noWait
+		if isSerial(path, parent) {
+			plan.Keys = []string{parent}
 		}
 		// azcore would repeat a 5xx blindly. What is safe to repeat, the Transport then repeats itself.
 		enclosing := outcome.EnclosingOf(r.Context())

@@ -31,21 +31,21 @@ var serialParents = map[string][]string{
 	"microsoft.servicebus/namespaces":                  {"authorizationrules", "disasterrecoveryconfigs"},
 }
 
-// isSerial reports whether t is a parent in serialParents, or one of the children listed for it.
-func (t target) isSerial() bool {
-	parent := strings.Split(t.parent, "/") // … namespace, type, name
-	children, listed := serialParents[strings.Join(parent[max(len(parent)-3, 0):len(parent)-1], "/")]
-	// An extension resource, such as a role assignment or a lock, is another provider's, and does not wait for the parent.
-	if !listed || strings.Contains(t.id[len(t.parent):], "/providers/") {
+// isSerial reports whether path is a parent in serialParents, or one of the children listed for it.
+func isSerial(path []string, parent string) bool {
+	n := min(strings.Count(parent, "/"), len(path))
+	top, below := path[:n], path[n:] // top ends in namespace, type and name
+	children, listed := serialParents[strings.Join(top[max(n-3, 0):n-1], "/")]
+	if !listed {
 		return false
 	}
-	if children == nil || t.id == t.parent {
-		return true
-	}
-	for typeAndName := range slices.Chunk(strings.Split(t.id, "/")[len(parent):], 2) {
-		if slices.Contains(children, typeAndName[0]) {
-			return true
+	serial := children == nil || len(below) == 0
+	for typeAndName := range slices.Chunk(below, 2) {
+		// An extension resource, such as a role assignment or a lock, is another provider's, and does not wait for the parent.
+		if typeAndName[0] == "providers" {
+			return false
 		}
+		serial = serial || slices.Contains(children, typeAndName[0])
 	}
-	return false
+	return serial
 }

@@ -46,12 +46,6 @@ func segmentsOf(u *url.URL) []string {
 	return strings.FieldsFunc(strings.ToLower(u.Path), func(c rune) bool { return c == '/' })
 }
 
-// A target is what a request changes, as canonical IDs.
-type target struct {
-	id     string
-	parent string // armid.LockKey of id
-}
-
 // ARM marks no POST as a read. These come from the actions in Azure/aaz and App Service's API, by their names and descriptions.
 var (
 	readingVerbs = strings.Fields(`list get check validate query fetch find retrieve calculate preview view compare search
@@ -86,20 +80,19 @@ func isPassedAction(path []string) bool {
 		slices.Contains(readingActions, last) || strings.HasSuffix(last, "checknameavailability")
 }
 
-// targetOf returns false if r, a request to ARM whose segments are path, is not a change to a resource.
-func targetOf(r *http.Request, path []string) (target, bool) {
+// parentOf returns the armid.LockKey of r, a request to ARM whose segments are path, or false if r is not a change to a resource.
+func parentOf(r *http.Request, path []string) (string, bool) {
 	switch r.Method {
 	case http.MethodPut, http.MethodPatch, http.MethodDelete:
 	case http.MethodPost:
 		if isPassedAction(path) {
-			return target{}, false
+			return "", false
 		}
 	default:
-		return target{}, false
+		return "", false
 	}
-	id, err := armid.Canonical(r.URL.EscapedPath())
-	parent, _ := armid.LockKey(id) // it accepts what Canonical does
-	return target{id, parent}, err == nil
+	parent, err := armid.LockKey(r.URL.EscapedPath())
+	return parent, err == nil
 }
 
 // RateLimit names the limit that ARM counts r against, as in "management.azure.com/<subscription>/write".
