@@ -211,9 +211,10 @@ func TestTheNextChangeWaitsForAnOperationThatItsCallerHasLeft(t *testing.T) {
 
 func TestThrottledPollsKeepTheKeyUnderOnce(t *testing.T) {
 	onEachSDK(t, "", func(t *testing.T, s sdk) {
-		polls, server := 0, new(fakearm.Server)
+		var seen sync.Map
+		server := new(fakearm.Server)
 		server.Gateway = func(r *http.Request, serve func() fakearm.Reply) fakearm.Reply {
-			if polls++; r.Method == http.MethodGet && polls%3 == 2 {
+			if _, again := seen.LoadOrStore(r.URL.Path, true); r.Method == http.MethodGet && !again {
 				return fakearm.Refusal(429, "TooManyRequests")
 			}
 			return serve()
