@@ -1,13 +1,15 @@
 // Package cloudmut makes one change to a cloud resource safely. [Run] locks the
 // parent resource, retries temporary errors, checks whether an attempt took effect
 // before it sends it again, waits until reads show the change, and keeps the lock
-// for a cool-down.
+// for a cool-down. [OutcomeOf] tells from its error whether the change was made.
 //
 // Its parts work alone, and a program compiles only those that it imports:
 //
-//   - [github.com/cloudmut/cloudmut/azure]: lock and retry the conflicting changes of an azcore client, in one line
+//   - [github.com/cloudmut/cloudmut/azure]: wait out the conflicts of an azcore client, in one line
 //   - [github.com/cloudmut/cloudmut/azure/armhttp]: the same for any other Azure client
-//   - [github.com/cloudmut/cloudmut/awssdk]: pace every AWS client, and send a change only once
+//   - [github.com/cloudmut/cloudmut/awssdk]: the same for aws-sdk-go-v2
+//   - [github.com/cloudmut/cloudmut/gcphttp]: the same for Google's REST APIs
+//   - [github.com/cloudmut/cloudmut/resthttp]: the same for any HTTP API
 //   - [github.com/cloudmut/cloudmut/throttle]: learn a rate limit, and keep under it
 //   - [github.com/cloudmut/cloudmut/keyedmutex]: locks by key, in one process or across many
 //   - [github.com/cloudmut/cloudmut/classify]: what an error means

@@ -32,29 +32,45 @@ func ExampleRun() {
 	// Output: [subnet-1] <nil>
 }
 
-func ExampleRun_wasItMade() {
-	describe := func(err error) string {
-		switch v := classify.Of(err); {
-		case err == nil:
-			return "made"
-		case v.Ambiguous:
-			return "it may have been made: read the resource before you send it again"
-		case v.Final:
-			return "not completed, and the library has stopped retrying"
-		default:
-			return "not made"
-		}
-	}
+func ExampleRun_sharedList() {
+	stored := []string{"allow ssh"}
+	getRules := func(context.Context) ([]string, error) { return slices.Clone(stored), nil }
+	putRules := func(_ context.Context, rules []string) error { stored = rules; return nil }
+	ctx := context.Background()
 
+	var rules []string
+	err := cloudmut.Run(ctx, cloudmut.Mutation{
+		Keys:  []string{"firewall-1"},
+		Ready: func(ctx context.Context) (err error) { rules, err = getRules(ctx); return err },
+		Apply: func(ctx context.Context) error {
+			if slices.Contains(rules, "allow https") {
+				return nil
+			}
+			return putRules(ctx, append(rules, "allow https"))
+		},
+		Idempotent: true,
+	})
+	fmt.Println(stored, err)
+	// Output: [allow ssh allow https] <nil>
+}
+
+func ExampleOutcomeOf() {
 	for _, code := range []string{"AccessDenied", "InternalError"} {
 		err := cloudmut.Run(context.Background(), cloudmut.Mutation{
 			Apply: func(context.Context) error { return &smithy.GenericAPIError{Code: code} },
 		})
-		fmt.Printf("%s: %s\n", code, describe(err))
+		switch cloudmut.OutcomeOf(err) {
+		case cloudmut.Made:
+			fmt.Println("made")
+		case cloudmut.NotSent, cloudmut.Refused:
+			fmt.Println("nothing has changed")
+		default:
+			fmt.Println("read the resource before you send it again")
+		}
 	}
 	// Output:
-	// AccessDenied: not made
-	// InternalError: it may have been made: read the resource before you send it again
+	// nothing has changed
+	// read the resource before you send it again
 }
 
 func ExampleSkipDelays() {

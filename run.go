@@ -18,7 +18,7 @@ import (
 // Nil means made and settled. A step that failed gives an [*Error], and
 // [OutcomeOf] tells from that whether the change was made.
 // Every step runs on the caller's goroutine, so results are plain captured
-// variables. docs/guarantees.md has the tables of what follows each step's
+// variables. docs/reference/steps.md has the tables of what follows each step's
 // error, and of the verdict that the caller gets.
 func Run(ctx context.Context, m Mutation) error {
 	policy, err := m.validate()

@@ -16,7 +16,7 @@ import (
 // An error that matches waiter.ErrFailed is the operation's own failure, and
 // only then can it be safe to submit again. A poll that fails is repeated, as
 // waiter.Until would, and so is the read of the result after a success. Any other
-// error is Ambiguous and Final. docs/azure.md says how long polls may fail.
+// error is Ambiguous and Final. docs/reference/azure.md says how long polls may fail.
 //
 // Polls keep the client's retry options, unless o.DeniedFor is set. The first
 // comes after o.Delay, and later ones honour Retry-After. o.CalmFor, o.StableFor

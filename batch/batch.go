@@ -38,7 +38,7 @@ type Batcher[Req, Res any] struct {
 	//
 	// Apply's own error is for the whole batch. If it made some of the changes
 	// first, return their Results with the error, or make each with cloudmut.Run:
-	// the batch is then not sent again. docs/retries.md has the table.
+	// the batch is then not sent again. docs/reference/steps.md has the table.
 	//
 	// Apply is not retried: for that, call cloudmut.Run in it, with no Keys. Its
 	// context has the values of the first caller's, but not its cancellation,
@@ -64,7 +64,7 @@ type Batcher[Req, Res any] struct {
 //
 // A batch that is refused for what is in it is halved and sent again, in order
 // and with the key still held, until each bad request is alone. Any other failure
-// goes to all its callers, and so does a panic in Apply. docs/retries.md has the table.
+// goes to all its callers, and so does a panic in Apply. docs/reference/steps.md has the table.
 func (b *Batcher[Req, Res]) Do(ctx context.Context, key string, req Req) (Res, error) {
 	if err := b.validate(key); err != nil {
 		var zero Res

@@ -2,7 +2,7 @@
 //
 //	go run ./bench                               # print every table
 //	go run ./bench -only waits,locks             # print some
-//	go run ./bench -write docs/performance.md    # also update the page, and the chart beside it
+//	go run ./bench -write docs/reference/benchmarks.md    # also update the page, and the chart beside it
 //
 // A missed target is printed as missed. The command fails only if a measurement is broken.
 package main

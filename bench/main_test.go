@@ -42,7 +42,7 @@ func TestOnlyChoosesTablesInTheirUsualOrder(t *testing.T) {
 }
 
 func TestThePerformancePageHasAPlaceForEveryTable(t *testing.T) {
-	chosen, err := plan("", "../docs/performance.md", nil)
+	chosen, err := plan("", "../docs/reference/benchmarks.md", nil)
 	require.NoError(t, err)
 	assert.Len(t, chosen, len(sections))
 }

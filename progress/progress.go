@@ -47,10 +47,10 @@ const (
 	Failed Kind = "failed"
 	// Recovered: a watch has a value again, after Attempt reads that failed or were refused.
 	Recovered Kind = "recovered"
-	// Finished: a Run, or a change through an armhttp.Transport, has ended after
+	// Finished: a Run, or a change through an interceptor, has ended after
 	// Attempt attempts and Elapsed, queueing included. Err is nil for a success.
 	// State is the outcome, in words that do not change: "made", "accepted",
-	// "unknown", "failed", "refused" or "not sent". docs/guarantees.md explains them.
+	// "unknown", "failed", "refused" or "not sent". docs/concepts.md explains them.
 	Finished Kind = "finished"
 )
 

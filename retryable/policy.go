@@ -21,7 +21,7 @@ type Policy struct {
 	// MinDelay and MaxDelay bound the pause, which doubles and is jittered.
 	// 0: 0.5 s and 30 s. With a negative MinDelay the first retry follows at once,
 	// and unless MaxDelay is set so do nine more, and the rest after 100 ms. An error's RetryAfter is a
-	// floor, even above MaxDelay; up to a quarter is added to it at random.
+	// floor, even above MaxDelay; up to a quarter, or 30 s, is added at random.
 	MinDelay, MaxDelay time.Duration
 	For                Windows
 	VerifyFor          time.Duration  // how long "it did not happen" must hold to be believed. 0: 30 s

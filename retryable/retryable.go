@@ -93,7 +93,7 @@ func DoValue[T any](ctx context.Context, p Policy, op func(context.Context) (T, 
 // there. Found is success. op runs again only if find keeps returning false for
 // p.VerifyFor. If find is nil or keeps failing, it stops with [ErrAmbiguous]. An error
 // from find never counts as false, not even a NotFound: return false for that. It
-// follows the table for Apply and Verify in docs/guarantees.md.
+// follows the table for Apply and Verify in docs/reference/steps.md.
 func DoVerified[T any](ctx context.Context, p Policy, op func(context.Context) (T, error), find func(context.Context) (T, bool, error)) (T, error) {
 	var value, zero T
 	policy, err := p.checked()

@@ -75,7 +75,7 @@ func (o *Options) validate() error {
 // Until polls check until it says done. A wait that fails gives an [*Error].
 //
 // With done false, an error is the poll's, and a temporary one does not end the
-// wait. docs/retries.md has the table.
+// wait. docs/reference/steps.md has the table.
 //
 // With done true, or marked by [Failed], an error is the operation's own. The
 // result matches [ErrFailed], keeps its kind, and is not Ambiguous, so cloudmut.Run

@@ -45,7 +45,7 @@ func changeAll(t *testing.T, client begin, method, parent string, n int) (int, t
 	return int(successes.Load()), time.Since(began)
 }
 
-// TestTransportFigures pins the table in docs/performance.md, and prints it with -v.
+// TestTransportFigures pins the table in docs/reference/benchmarks.md, and prints it with -v.
 func TestTransportFigures(t *testing.T) {
 	const short, long = fakearm.OperationTime, 5 * time.Minute
 	for _, tt := range []struct {

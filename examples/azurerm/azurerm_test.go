@@ -110,7 +110,7 @@ func (r release) newKusto() (kusto *fakekusto.Server, arrived func(*http.Request
 func (r release) find(t *testing.T) string {
 	program, err := exec.LookPath(r.program)
 	if err != nil {
-		t.Skipf("%s is not on PATH; docs/incidents.md says how to install it", r.program)
+		t.Skipf("%s is not on PATH; docs/reference/incidents.md says how to install it", r.program)
 	}
 	return program
 }
@@ -129,7 +129,7 @@ func (r release) workspace(t *testing.T, resourceManager http.HandlerFunc) *tofu
 	return w
 }
 
-// apply runs tofu apply, and logs the figures that docs/incidents.md shows.
+// apply runs tofu apply, and logs the figures that docs/reference/incidents.md shows.
 func apply(t *testing.T, w *tofu.Workspace, kusto *fakekusto.Server) (string, error) {
 	start := time.Now()
 	out, err := w.Run("apply", "-auto-approve")

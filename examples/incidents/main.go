@@ -2,7 +2,7 @@
 // in-process fakes, first without cloudmut and then with it. It exits with 1 if
 // a fix does not work or a failure does not reproduce; -v shows the progress events.
 //
-// The code to copy is in each incident's cure directory. See docs/incidents.md.
+// The code to copy is in each incident's cure directory. See docs/reference/incidents.md.
 package main
 
 import (

@@ -2,7 +2,7 @@
 //
 // Each step of a change returns a [Result]: its error, and its [Effect]. Where
 // the error leaves the library, [Result.Verdict] turns the two into the verdict
-// by the table in this file. docs/guarantees.md shows the same table.
+// by the table in this file. docs/concepts.md shows the same table.
 package outcome
 
 import (

@@ -14,9 +14,10 @@ import (
 )
 
 func TestTheManualShowsTheTable(t *testing.T) {
-	page, err := os.ReadFile("../../docs/guarantees.md")
+	page, err := os.ReadFile("../../docs/concepts.md")
 	require.NoError(t, err)
 	yesOrNo := map[bool]string{true: "yes", false: "no"}
+	names := []string{"NotSent", "Refused", "Failed", "Unknown", "Accepted", "Made"}
 	for effect := outcome.NotSent; effect <= outcome.Made; effect++ {
 		of := func(k classify.Kind) outcome.Result {
 			return outcome.New(effect, classify.Mark(errors.New("no"), classify.Verdict{Kind: k}))
@@ -29,7 +30,7 @@ func TestTheManualShowsTheTable(t *testing.T) {
 		}
 		r := of(classify.Busy)
 		v := r.Verdict()
-		row := fmt.Sprintf(`(?m)^\| %s \|[^|]+\| %s \| %s \| %s \| %s \|`, effect, kind, yesOrNo[v.Ambiguous], yesOrNo[v.Final], yesOrNo[r.NeedsCooldown()])
+		row := fmt.Sprintf(`(?m)^\| `+"`%s`"+` \|[^|]+\| %s \| %s \| %s \| %s \|`, names[effect], kind, yesOrNo[v.Ambiguous], yesOrNo[v.Final], yesOrNo[r.NeedsCooldown()])
 		assert.Regexp(t, row, string(page))
 	}
 }

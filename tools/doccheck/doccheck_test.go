@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -19,11 +20,13 @@ import (
 const rootDir = "../.."
 
 var (
-	root     = os.DirFS(rootDir)
-	goBlock  = regexp.MustCompile("(?ms)^([^\n]*)\n[ \t]*```go[^\n]*\n(.*?)^[ \t]*```")
-	origin   = regexp.MustCompile(`<!-- from (\S+\.go) -->`)
-	link     = regexp.MustCompile(`\]\(([^)#:\s]+)(#[^)]*)?\)`)
-	testName = regexp.MustCompile("`((?:Test|Fuzz|Benchmark)[A-Z]\\w+)`")
+	root        = os.DirFS(rootDir)
+	goBlock     = regexp.MustCompile("(?ms)^([^\n]*)\n[ \t]*```go[^\n]*\n(.*?)^[ \t]*```")
+	origin      = regexp.MustCompile(`<!-- from (\S+\.go) -->`)
+	link        = regexp.MustCompile(`\]\(([^)#:\s]*)(#[^)]*)?\)`)
+	heading     = regexp.MustCompile(`(?m)^#+ (.+)$`)
+	notInAnchor = regexp.MustCompile(`[^a-z0-9 _-]`)
+	testName    = regexp.MustCompile("`((?:Test|Fuzz|Benchmark)[A-Z]\\w+)`")
 )
 
 func read(t *testing.T, name string) string {
@@ -38,7 +41,9 @@ func pages(t *testing.T) []string {
 	docs, err := fs.Glob(root, "docs/*.md")
 	require.NoError(t, err)
 	require.NotEmpty(t, docs)
-	return append(docs, "README.md")
+	reference, err := fs.Glob(root, "docs/reference/*.md")
+	require.NoError(t, err)
+	return slices.Concat(docs, reference, []string{"README.md", "CHANGELOG.md", "SECURITY.md"})
 }
 
 // flush drops indentation, and makes whole lines the only thing that can match.
@@ -91,13 +96,31 @@ func TestSnippetsComeFromCompiledFiles(t *testing.T) {
 	}
 }
 
-func TestLinksLeadSomewhereAndTheREADMEListsEveryPage(t *testing.T) {
+func TestTheREADMEListsEveryPage(t *testing.T) {
 	readme := read(t, "README.md")
 	for _, name := range pages(t) {
 		assert.True(t, name == "README.md" || strings.Contains(readme, "]("+name+")"), "the README does not link to %s", name)
-		for _, target := range link.FindAllStringSubmatch(goBlock.ReplaceAllString(read(t, name), ""), -1) {
-			_, err := fs.Stat(root, path.Join(path.Dir(name), target[1]))
-			assert.NoError(t, err, name)
+	}
+}
+
+// anchorsOf returns the fragments that GitHub gives to a page's headings.
+func anchorsOf(page string) (anchors []string) {
+	for _, h := range heading.FindAllStringSubmatch(page, -1) {
+		anchors = append(anchors, "#"+strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-"))
+	}
+	return anchors
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	for _, name := range pages(t) {
+		for _, to := range link.FindAllStringSubmatch(goBlock.ReplaceAllString(read(t, name), ""), -1) {
+			target := name
+			if to[1] != "" {
+				target = path.Join(path.Dir(name), to[1])
+			}
+			if _, err := fs.Stat(root, target); assert.NoError(t, err, name) && to[2] != "" {
+				assert.Contains(t, anchorsOf(read(t, target)), to[2], "%s links to %s", name, target)
+			}
 		}
 	}
 }

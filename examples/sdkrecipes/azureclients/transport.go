@@ -13,7 +13,7 @@ import (
 // ConfigureGoAzureSDK sends every call of client through an armhttp.Transport.
 // Authorize keeps a token from expiring while its request waits for the lock.
 // All Transports take the same locks. Clients with the same Authorizer can also
-// share one Transport, and with it what it learns about busy parents.
+// share one Transport, and with it what it remembers of reads and refusals.
 func ConfigureGoAzureSDK(client *resourcemanager.Client) {
 	client.SetTransport(&armhttp.Transport{
 		Base:      client.Transport,
