@@ -14,6 +14,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/clock"
 	"github.com/cloudmut/cloudmut/internal/tag"
 	"github.com/cloudmut/cloudmut/retryable"
@@ -92,7 +93,14 @@ func withRetries[V any](o Options, read regionRead[V]) regionRead[V] {
 		}
 		ctx, cancel := clock.WithTimeout(ctx, timeout)
 		defer cancel()
-		return retryable.DoValue(ctx, policy, func(ctx context.Context) (V, error) { return read(ctx, region) })
+		attempt := func(ctx context.Context) (V, error) { return read(ctx, region) }
+		value, err := retryable.DoValue(ctx, policy, attempt)
+		// Those windows are still defaults, so a delay that the service states extends them, once.
+		if v := classify.Of(err); v.Kind == classify.Throttled && o.Retry.For.Throttled == 0 && o.Retry.MaxAttempts == 0 && o.Retry.Timeout == 0 &&
+			timeout == 0 && v.RetryAfter >= defaultTimeout && v.RetryAfter < clock.Left(ctx) && clock.Sleep(ctx, v.RetryAfter) == nil {
+			return retryable.DoValue(ctx, policy, attempt)
+		}
+		return value, err
 	}
 }
 

@@ -3,10 +3,13 @@ package fanout_test
 import (
 	"context"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/fanout"
 	kit "github.com/cloudmut/cloudmut/internal/testkit"
 )
@@ -44,4 +47,15 @@ func TestWithNoTimeoutARegionHasTheCallersDeadline(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAStatedDelayIsWaitedOutWithinTheCallersDeadline(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+		defer cancel()
+		region := kit.NewScript(kit.With(classify.Verdict{Kind: classify.Throttled, RetryAfter: 3 * time.Minute}), nil)
+		_, err := fanout.Read(ctx, fanout.Options{}, []string{"a"}, func(ctx context.Context, _ string) (int, error) { return 0, region.Call(ctx) })
+		require.NoError(t, err)
+		assert.Equal(t, []time.Duration{0, 3 * time.Minute}, region.At)
+	})
 }

@@ -115,7 +115,10 @@ func (g *Guard[T]) offerEarlier(held reading[T], refused *refusal[T], err error)
 		return
 	}
 	i := slices.IndexFunc(refused.run, func(r reading[T]) bool { return r.ended.Equal(loss.confirmed) })
-	if i < 0 || g.Accept(Change[T]{Old: held.value, New: refused.run[i].value, refused: refused, earlier: true}) != nil {
+	for i >= 0 && g.Accept(Change[T]{Old: held.value, New: refused.run[i].value, refused: refused, earlier: true}) != nil {
+		i-- // another brake may pass a smaller step
+	}
+	if i < 0 {
 		return
 	}
 	g.update(func(s *state[T]) { s.held, s.heldIsEarlier = refused.run[i], true })

@@ -70,7 +70,8 @@ func returnsUnchanged(s retry.Summary) bool {
 // DoValue is [Do] for an operation with a result. With an error, that is the zero value.
 //
 // The result may be a stream, such as an *http.Response. It can be read until ctx ends:
-// the Policy's timeouts no longer apply once op has succeeded.
+// the Policy's timeouts no longer apply once op has succeeded,
+// unless a client has passed the deadline on to its server, as gRPC does.
 func DoValue[T any](ctx context.Context, p Policy, op func(context.Context) (T, error)) (T, error) {
 	var value, zero T
 	if op == nil {

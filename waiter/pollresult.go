@@ -3,8 +3,12 @@ package waiter
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
+	"strings"
 	"time"
+
+	"github.com/aws/smithy-go"
 
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/outcome"
@@ -69,6 +73,17 @@ func (o *Options) isPollsOwn(ctx context.Context, err error) bool {
 	if outcome.Interrupted(ctx, err, v) {
 		return true
 	}
-	refusedForNow := v.Status == http.StatusTooManyRequests || v.Status >= http.StatusBadRequest && v.Kind == classify.Throttled || ratelimit.Expired(err)
-	return !errors.Is(err, ErrFailed) && (refusedForNow || v.Status >= http.StatusInternalServerError || tag.DetailsOf(err).Network)
+	// The failure of an operation comes as data, or as text. An SDK's own type of error comes of a request.
+	var (
+		aws  smithy.APIError
+		grpc = strings.Contains(fmt.Sprint(err), "rpc error: code = ")
+	)
+	ofRequest := v.Status >= http.StatusBadRequest || grpc || errors.As(err, &aws)
+	switch {
+	case errors.Is(err, ErrFailed):
+		return false
+	case ofRequest && (v.Kind == classify.Throttled || v.Kind == classify.Transient), ratelimit.Expired(err):
+		return true
+	}
+	return v.Status == http.StatusTooManyRequests || v.Status >= http.StatusInternalServerError || v.Code == "" && tag.DetailsOf(err).Network
 }

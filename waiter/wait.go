@@ -31,7 +31,8 @@ type waitState struct {
 	missing     streak
 	denied      streak
 	lastPollSet bool
-	pollLimit   time.Duration
+	// A poll may take quickLimit, or slowLimit after one was cut off and until one is quick again.
+	quickLimit, slowLimit time.Duration
 }
 
 // A streak is polls in a row that agree.
@@ -63,7 +64,7 @@ func wait(caller context.Context, o Options, wanted string, poll func(context.Co
 	ctx, cancel := clock.WithTimeout(caller, o.Timeout)
 	defer cancel()
 	ctx = ratelimit.WithSavedPlace(ctx, nil) // each poll is a new call, inside a retry loop too
-	w := waitState{Options: o, caller: caller, ctx: ctx, pollLimit: firstPollLimit(ctx), began: clock.Now(ctx), wanted: wanted}
+	w := waitState{Options: o, caller: caller, ctx: ctx, quickLimit: firstPollLimit(ctx), began: clock.Now(ctx), wanted: wanted}
 
 	if o.Delay > 0 {
 		clock.ReportAndSleep(ctx, progress.Event{Kind: progress.Waiting, Next: w.beforeDeadline(o.Delay, 0, 0)})

@@ -8,6 +8,7 @@ import (
 	"math"
 	"net"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -28,24 +29,29 @@ type Inventory struct {
 func TakeInventory(ctx context.Context, accounts map[string]aws.Config, regions []string) (Inventory, error) {
 	clients := map[string]*dynamodb.Client{}
 	for account, cfg := range accounts {
-		// A bad credential, or a broken resolver, looks like a disabled region. So see one region answer first.
-		if _, err := listTables(ctx, dynamodb.NewFromConfig(cfg), 1); err != nil {
-			return Inventory{}, fmt.Errorf("account %s: %w", account, err)
-		}
 		for _, region := range regions {
 			clients[account+"/"+region] = dynamodb.NewFromConfig(cfg, func(o *dynamodb.Options) { o.Region = region })
 		}
 	}
-
 	list := func(ctx context.Context, place string) ([]string, error) {
-		return listTables(ctx, clients[place], math.MaxInt)
+		names, err := listTables(ctx, clients[place], math.MaxInt)
+		if !isUnavailable(err) {
+			return names, err
+		}
+		// A bad credential, or a broken resolver, looks the same. So the account's own region must still answer.
+		account, _, _ := strings.Cut(place, "/")
+		if _, err := listTables(ctx, dynamodb.NewFromConfig(accounts[account]), 1); err != nil {
+			return nil, fmt.Errorf("account %s: %w", account, err)
+		}
+		return nil, fmt.Errorf("%w: %w", errUnavailable, err)
 	}
+
 	all, failed := Inventory{map[string][]string{}, map[string]error{}}, map[string]error{}
-	for r := range fanout.Each(ctx, fanout.Options{Retry: retryable.Once()}, slices.Collect(maps.Keys(clients)), list) {
+	for r := range fanout.Each(ctx, fanout.Options{Timeout: time.Hour, Retry: retryable.Once()}, slices.Collect(maps.Keys(clients)), list) {
 		switch {
 		case r.Err == nil:
 			all.Tables[r.Region] = r.Value
-		case isUnavailable(r.Err):
+		case errors.Is(r.Err, errUnavailable):
 			all.Skipped[r.Region] = r.Err
 		default:
 			failed[r.Region] = r.Err
@@ -59,7 +65,7 @@ func TakeInventory(ctx context.Context, accounts map[string]aws.Config, regions 
 
 // listTables retries each page by itself, so a list that is throttled goes on where it was.
 func listTables(ctx context.Context, client *dynamodb.Client, pages int) (names []string, _ error) {
-	policy := retryable.Policy{For: retryable.Windows{Throttled: 2 * time.Minute, Transient: 2 * time.Minute}}
+	policy := retryable.Policy{AttemptTimeout: time.Minute, For: retryable.Windows{Throttled: 2 * time.Minute, Transient: 2 * time.Minute}}
 	for p := dynamodb.NewListTablesPaginator(client, nil); p.HasMorePages() && pages > 0; pages-- {
 		page, err := retryable.DoValue(ctx, policy, func(ctx context.Context) (*dynamodb.ListTablesOutput, error) { return p.NextPage(ctx) })
 		if err != nil && len(names) > 0 {
@@ -72,7 +78,10 @@ func listTables(ctx context.Context, client *dynamodb.Client, pages int) (names 
 	return names, nil
 }
 
-var errPartWay = errors.New("the list broke off")
+var (
+	errPartWay     = errors.New("the list broke off")
+	errUnavailable = errors.New("the region is disabled, or lacks the service")
+)
 
 // isUnavailable reports whether a region is not enabled for the account, or has no endpoint for the service.
 func isUnavailable(err error) bool {

@@ -70,7 +70,10 @@ func TestAnInventoryNamesWhatItSkipsAndNeverTakesItAsEmpty(t *testing.T) {
 		assert.Len(t, all.Tables["prod/us-east-1"], 300)
 		assert.EqualValues(t, 600, served.Load(), "no page was listed twice")
 
-		_, err = recipes.TakeInventory(ctx, map[string]aws.Config{"old": account(false, &served)}, []string{"us-east-1"})
-		assert.ErrorContains(t, err, "account old", "a bad key is not a disabled region")
+		accounts["dev"] = account(false, &served)
+		all, err = recipes.TakeInventory(ctx, accounts, []string{"us-west-2"})
+		assert.ErrorContains(t, err, "account dev")
+		assert.Empty(t, all.Skipped, "a bad key is not a disabled region")
+		assert.Contains(t, all.Tables, "prod/us-west-2")
 	})
 }

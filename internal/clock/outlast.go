@@ -29,7 +29,7 @@ func Outlast(caller, step context.Context, op func(context.Context) error) error
 		}
 		r.source.Store(&caller)
 		if caller.Done() != nil {
-			// A caller that lives for long must not keep a context that nobody uses.
+			// A caller that lives for long must not keep a context that nobody uses. Holding only its Done channel does not count.
 			runtime.AddCleanup(ctx, func(stop func() bool) { stop() }, context.AfterFunc(caller, func() { r.end(caller) }))
 		}
 	}()

@@ -100,3 +100,16 @@ func (r *record) mayHaveReturned(err error) bool {
 	r.mu.Unlock()
 	return len(kinds) > 0 && isOurs(err) && slices.Contains(kinds, classify.Of(err).Kind)
 }
+
+// WatchChanges returns ctx for a callback, and what tells whether a Run, DoVerified or batch is under way in it.
+func WatchChanges(ctx context.Context) (_ context.Context, isChanging func() bool) {
+	if recordOf(ctx) == intercepted { // it is a poll of our own
+		return ctx, func() bool { return false }
+	}
+	ctx, r := withRecord(ctx, Caller{})
+	return ctx, func() bool {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		return r.running > 0
+	}
+}
