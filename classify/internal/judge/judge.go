@@ -8,7 +8,6 @@ import (
 	"github.com/cloudmut/cloudmut/classify/internal/facts"
 	"github.com/cloudmut/cloudmut/classify/internal/kind"
 	"github.com/cloudmut/cloudmut/classify/internal/vendors"
-	"github.com/cloudmut/cloudmut/classify/internal/words"
 )
 
 // A Result is what the rules make of a failure. Most of its fields are those of classify.Verdict.
@@ -26,10 +25,9 @@ type state struct {
 	facts.Failure
 	Result
 	vendor   *vendors.Tables
-	meanings []vendors.Meaning              // of Codes
-	byCode   vendors.Meaning                // of Code
-	open     vendors.On                     // which phrases may overrule Kind
-	phrases  []words.Match[vendors.Phrases] // those in Body, once they are needed
+	meanings []vendors.Meaning // of Codes
+	byCode   vendors.Meaning   // of Code
+	open     vendors.On        // which phrases may overrule Kind
 }
 
 // Failure judges one failure.

@@ -24,13 +24,14 @@ func byOverrulingPhrase(s *state) {
 
 // applyPhrases takes the kind of the first phrase that counts. One for NotFound counts only if no other does.
 func (s *state) applyPhrases(open vendors.On) {
-	if open != 0 && s.phrases == nil {
-		s.phrases = s.vendor.PhraseSet.Find(s.Body)
+	if open == 0 {
+		return
 	}
 	provisional := s.Result
-	for _, found := range s.phrases {
+	counts := func(p *vendors.Phrases) bool { return p.On&open != 0 && (!p.NotOnUpdate || !s.Update) }
+	for _, found := range s.vendor.PhraseSet.Find(s.Body, counts) {
 		phrase := found.Value
-		if phrase.On&open == 0 || phrase.NotOnUpdate && s.Update || isTakenBack(s.Body, found.Start, phrase.Kind) {
+		if isTakenBack(s.Body, found.Start, phrase.Kind) {
 			continue
 		}
 		s.WrongState = phrase.WrongState

@@ -119,8 +119,8 @@ func (r *reader) startFailure() {
 
 // finish ends the failure before the word being read, and reads the signs of how far its request came.
 func (r *reader) finish() {
-	var earlier facts.Fault                                                                     // one that stands before the SDK's own words, and so is another failure
-	for _, found := range slices.Backward(r.vendor().SignSet.Find(r.Words[r.start : r.at+1])) { // so that the first in the table wins
+	var earlier facts.Fault                                                                        // one that stands before the SDK's own words, and so is another failure
+	for _, found := range slices.Backward(r.vendor().SignSet.Find(r.Words[r.start:r.at+1], nil)) { // so that the first in the table wins
 		sign, at := found.Value, r.start+found.Start
 		if at <= r.firstCode || len(r.Codes) == 0 {
 			r.Credentials, r.Accepted = r.Credentials || sign.Credentials, r.Accepted || sign.Accepted

@@ -81,7 +81,7 @@ func (t *Tables) Lookup(code string) Meaning {
 	if listed {
 		return m
 	}
-	if found := t.families.Find(words.OfCode(stem(code))); len(found) > 0 {
+	if found := t.families.Find(words.OfCode(stem(code)), nil); len(found) > 0 {
 		m = *found[0].Value
 		m.Source = found[0].Text("")
 	}

@@ -83,7 +83,7 @@ func TestOneVendorsTablesDoNotDecideForAnother(t *testing.T) {
 	message := words.Split("that is not assumable").Words
 	for name, counts := range map[string]bool{"AWS": true, "": true, "gRPC": true, "Azure": false} {
 		assert.Equal(t, counts, For(name).Lookup("CrawlerRunningException").Kind == kind.Busy, name)
-		assert.Equal(t, counts, len(For(name).PhraseSet.Find(message)) > 0, name)
+		assert.Equal(t, counts, len(For(name).PhraseSet.Find(message, nil)) > 0, name)
 		assert.Equal(t, kind.Throttled, For(name).Lookup("THROTTLED").Kind, "the shared tables count for %q", name)
 	}
 }

@@ -73,10 +73,14 @@ func (s *Set[T]) Add(value T, classes Classes, patterns []string) {
 	}
 }
 
-// Find returns the matches in words, the last of which only closes the text. The pattern that was added first comes first.
-func (s *Set[T]) Find(words []Word) (found []Match[T]) {
+// Find returns the matches in words, the last of which only closes the text. The pattern that was
+// added first comes first. Unless wanted is nil, only patterns whose value it accepts are tried.
+func (s *Set[T]) Find(words []Word, wanted func(*T) bool) (found []Match[T]) {
 	for i := range words {
 		for _, p := range s.byWord[words[i].Lower] {
+			if wanted != nil && !wanted(&p.value) {
+				continue
+			}
 			start := max(0, i-p.lead)
 			if end := match(p.steps, words, start, start); end > 0 {
 				found = append(found, Match[T]{&p.value, start, words[start:end], p.rank})

@@ -75,7 +75,7 @@ func TestPatternsMatchAsDocumented(t *testing.T) {
 	} {
 		var set words.Set[int]
 		set.Add(1, words.Classes{"<name>": func(w words.Word) bool { return w.Name }}, []string{tt.pattern})
-		assert.Equal(t, tt.want, len(set.Find(words.Split(tt.text).Words)) > 0, "%q in %q", tt.pattern, tt.text)
+		assert.Equal(t, tt.want, len(set.Find(words.Split(tt.text).Words, nil)) > 0, "%q in %q", tt.pattern, tt.text)
 	}
 }
 
@@ -84,7 +84,7 @@ func TestMatchesComeInTheOrderOfTheirPatterns(t *testing.T) {
 	set.Add("first", nil, []string{"c"})
 	set.Add("second", nil, []string{"a b"})
 	var got []string
-	for _, m := range set.Find(words.Split("A b c").Words) {
+	for _, m := range set.Find(words.Split("A b c").Words, nil) {
 		got = append(got, fmt.Sprint(*m.Value, " ", m.Start, " ", m.Text("+")))
 	}
 	assert.Equal(t, []string{"first 2 c", "second 0 A+b"}, got)
