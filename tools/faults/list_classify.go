@@ -10,6 +10,7 @@ var classifyFaults = []fault{
 	{"a rule overrules an error that gave up", "./classify", "classify/rules.go", "f.callsItselfUnknown() || ", ""},
 	{"a logged error loses its verdict", "./classify", "classify/internal/text/tags.go", "value.End > from {", "false {"},
 	{"a lasting state is Busy", "./classify", "classify/internal/judge/kind.go", "byDelay, byOverrulingPhrase, ", "byDelay, "},
+	{"a failed create in Terraform's words reads as gone", "./classify", "classify/internal/judge/kind.go", "s.Create && !s.Accepted", "false"},
 	{"a 423 is a bare wrong state", "./classify", "classify/internal/judge/judge.go", " && !s.isBusyByCodeOrStatus()", ""},
 	{"a rate limit's reset delays every answer", "./classify", "classify/internal/facts/headers.go", "f.Status != http.StatusForbidden && f.Status != http.StatusTooManyRequests", "false"},
 	{"a tag in a log's other field hides its error", "./classify", "classify/internal/text/tags.go", "readErrorField(others)", `readErrorField("")`},

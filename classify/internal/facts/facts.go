@@ -35,6 +35,7 @@ type Failure struct {
 	NoRoute     bool // the 404 is not the API's answer about a resource: a proxy's, or for a path that is not served
 	Ended       bool // the operation itself ended with this failure
 	Update      bool // the request was a PUT or a PATCH
+	Create      bool // the text says that the request was to make a resource
 	Poller      Poller
 
 	NoneRemaining bool // a header says that the rate limit is used up

@@ -10,8 +10,8 @@ import (
 	"github.com/cloudmut/cloudmut/classify/internal/vendors"
 )
 
-// kindRules are applied in order, so a later one may overrule an earlier. The Reason that each gives starts with its name.
-var kindRules = []func(*state){byCode, byMissingReference, byStatus, byHiddenResource, byMessage, byDelay, byOverrulingPhrase, byRoute, byFault, byCredentials}
+// kindRules are applied in order, so a later one may overrule an earlier. The Reason that each gives starts with its name in the docs.
+var kindRules = []func(*state){byCode, byMissingReference, byStatus, byHiddenResource, byMessage, byDelay, byOverrulingPhrase, byFault, byOtherAbsence, byCredentials}
 
 // suggest gives a provisional kind.
 func (s *state) suggest(m vendors.Meaning, reason string) {
@@ -62,7 +62,7 @@ func (s *state) yieldsTo(m vendors.Meaning, status int) bool {
 	return false
 }
 
-var createsOrLists = regexp.MustCompile(`^(Create|Launch|List)[A-Z]|^(POST|PUT)$`)
+var createsOrLists = regexp.MustCompile(`^(Create|Launch|List)[A-Z]|^(POST|PUT|` + vendors.UnnamedCall + `)$`)
 
 // byHiddenResource: a request that creates or lists does not need the resource to be there.
 func byHiddenResource(s *state) {
@@ -84,9 +84,12 @@ func byDelay(s *state) {
 	}
 }
 
-func byRoute(s *state) {
+// byOtherAbsence: what is absent is the route, or something that a create refers to. Only a poll needs the new resource.
+func byOtherAbsence(s *state) {
 	if s.Kind == kind.NotFound && s.NoRoute {
 		s.Kind, s.Reason = kind.Unknown, "route: the 404 is not the API's answer about the resource"
+	} else if s.Kind == kind.NotFound && s.Create && !s.Accepted {
+		s.Kind, s.Reason = kind.Invalid, "create: what is absent is something that the request refers to"
 	}
 }
 

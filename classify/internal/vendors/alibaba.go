@@ -86,12 +86,14 @@ var alibaba = Vendor{
 		{suggests(kind.Quota), []string{
 			"^ quota exceed|exceeded", "no stock", "not on sale", "not enough", "quantity exceed", "insufficient balance", "balance insufficient", "limit exceed",
 		}},
-		{suggests(kind.Invalid), []string{"not support", "^ invaild", "type violation $"}},
+		{suggests(kind.Invalid), []string{"not support", "^ operation denied ... type $", "^ invaild", "type violation $"}},
 		{suggests(kind.Denied), []string{"^ forbidden|forbbiden|fobidden"}},
 	},
 	Phrases: []Phrases{
 		// Alibaba's DNS gives a QuotaExceeded code to a value that the plan does not allow.
 		{Kind: kind.Invalid, On: OnQuota, Local: true, Patterns: []string{"is invalid"}},
+		// Its 403 is as often about the request as about the caller.
+		{Kind: kind.Invalid, On: OnDenied, Local: true, Patterns: []string{"specified ... is not a|an", "not support|supported"}},
 		{Kind: kind.Throttled, On: OnVague, Local: true, Patterns: []string{"flow control", "qps limit"}},
 		{Kind: kind.Quota, On: OnVague, Local: true, Patterns: []string{"out of usage"}},
 	},

@@ -158,7 +158,7 @@ var awsCodes = []Codes{
 		AccessGrantsLocationNotEmptyError AnalysisExistsForNetworkInsightsPath InvalidIamRole KeySigningKeyInParentDSRecord
 		LastDeliveryChannelDeleteFailed ReferencedItem`},
 	{suggests(kind.Propagating), `
-		FailedResourceAccess 		InvalidCacheParameterGroupState InvalidCacheSecurityGroupState InvalidClusterSecurityGroupState
+		FailedResourceAccess InvalidCacheParameterGroupState InvalidCacheSecurityGroupState InvalidClusterSecurityGroupState
 		InvalidClusterSubnetGroupState InvalidDBClusterAutomatedBackupState InvalidDBInstanceAutomatedBackupState
 		InvalidDBSecurityGroupState InvalidDBSubnetGroupState InvalidHsmClientCertificateState
 		InvalidHsmConfigurationState InvalidOptionGroupState`},
@@ -210,7 +210,7 @@ var awsCodes = []Codes{
 		InvalidVpnConnectionID Validation ValidationError`},
 	{decides(kind.Invalid), `
 		ActorDoesNotExist AddFlowOutputs420 AllocationIdNotFound ALPNPolicyNotFound AsnConflict AuthorDoesNotExist
-		AuthorizationHeaderMalformed AWSOrganizationsNotInUse BackupPolicyNotFound BlockedByOrganizationPolicy BucketNotEmpty
+		AuthorizationHeaderMalformed AWSOrganizationsNotInUse BackupPolicyNotFound BlockedByOrganizationPolicy BucketNotEmpty BucketRegionError
 		CaCertificatesBundleNotFound CallbackTimeout CancelledByUser CertificateConflict ChannelNotBroadcasting CidrConflict
 		ClientTokenConflict ClientVpnTerminateConnectionsLimitExceeded CloudHsmClusterNotFound CodeArtifactUserDeleted
 		CodeArtifactUserFailed ConflictingTypes ContactFlowNotPublished CreateBridge420 CreateFlow420 CreateGateway420
@@ -233,7 +233,7 @@ var awsCodes = []Codes{
 		ReferencedImagesNotFound ReportExpired RepositoryNotEmpty ResourceCountExceeded RevocationContentNotFound
 		S3BucketDoesNotExist S3ResourceNotFound ScopeDoesNotExist SNSTopicArnNotFound SoftwareTokenMFANotFound SourceNotFound SourceParentNotFound
 		SpotMaxPriceTooLow SubscriptionCategoryNotFound SubscriptionEventIdNotFound SubscriptionSeverityNotFound TagPolicy
-		TaskTimedOut TemporaryRedirect TerminalState TestFunctionFailed TooManyEntriesInBatchRequest TooManyParts
+		TargetNotConnected TaskTimedOut TemporaryRedirect TerminalState TestFunctionFailed TooManyEntriesInBatchRequest TooManyParts
 		TooManyRequestedAttributes TransferAlreadyCompleted TrustedKeyGroupDoesNotExist TrustedSignerDoesNotExist UnknownOperation
 		UnknownSnapshotCopyRegion UnmodifiableEntity VpcCidrConflict VPCIdNotSpecified WAFSubscriptionNotFound
 		WorkspacesDefaultRoleNotFound XksKeyNotFound XksProxyVpcEndpointServiceNotFound`},
@@ -241,23 +241,29 @@ var awsCodes = []Codes{
 		ConstraintViolation InsufficientCapabilities InvalidChangeBatch InvalidParameterCombination
 		InvalidParameters MalformedPolicy MalformedPolicyDocument ParamRequiredError`},
 	{conflict(kind.Invalid), `OperationNotPermitted PreconditionNotMet UnsupportedOperation`},
-	{envelope, `GeneralServiceException RequestError SerializationError TransactionCanceled WebIdentityErr`},
+	{envelope, `GeneralServiceException NotStabilized RequestError SerializationError TransactionCanceled WebIdentityErr`},
 	{unclear, `RequestCanceled`},
 }
 
 // awsPhrases follow what the Terraform AWS provider retries on. The others are from bug reports or from memory.
 var awsPhrases = []Phrases{
 	{Kind: kind.Quota, On: OnInvalid, Patterns: []string{"unreservedconcurrentexecution below"}},
-	{Kind: kind.Exists, On: OnInvalid, Patterns: []string{"create already existing"}},
 	{Kind: kind.Exists, On: OnBusy, Patterns: []string{"access entry ... already in use"}},
 	{Kind: kind.NotFound, On: OnInvalid, Patterns: []string{"record set ... but it was not found"}},
 	{Kind: kind.Invalid, On: OnBusy, Patterns: []string{"without a ... primary", "is not stopped"}},
 	{Kind: kind.Invalid, On: OnAny, Patterns: []string{
 		"no updates are to be performed", "client error on launch",
-		"prohibited field", "may only specify", "can only be shared within",
+		"prohibited field", "may only specify", "can only be shared within", "role arn must be set",
 	}},
 	{Kind: kind.Invalid, On: OverPropagating, Local: true, Patterns: []string{"inspector is not enabled"}},
 	{Kind: kind.Invalid, On: OverNotFound, Patterns: []string{"use case details"}}, // Bedrock has the model, and wants a form filled in
+	// Another service's answer about something that the request refers to, or a mistake under the code for an absence.
+	{Kind: kind.Invalid, On: OverNotFound, Patterns: []string{
+		"s3|sqs|sns|ec2|kms error code", "belong to different networks",
+	}},
+	{Kind: kind.Invalid, On: OverBusy, Patterns: []string{"pending orderable"}}, // it waits for the maintenance window
+	{Kind: kind.Invalid, On: OnInvalid, Patterns: []string{"variables ... exceeded the"}},
+	{Kind: kind.Busy, On: OnBusy, Patterns: []string{"event source mapping because it is in use"}}, // it is changing
 	{Kind: kind.Exists, On: OnBusy, Patterns: []string{"table already exists"}},
 	{Kind: kind.Busy, On: OnBusy, Patterns: []string{"change a resource which is still in use"}}, // DynamoDB, of a table that is changing
 	{Kind: kind.Busy, On: OnInvalid, Local: true, WrongState: true, Patterns: []string{
@@ -265,6 +271,7 @@ var awsPhrases = []Phrases{
 	}},
 	// The SDK's own retry budget says nothing of the failure that it is joined to.
 	{Kind: kind.Transient, On: OnTransient, Patterns: []string{"retry quota exceeded"}},
+	{Kind: kind.Busy, On: OnVague, Patterns: []string{"is marked disabled for mutation"}},
 	// A waiter gave up.
 	{Kind: kind.Unknown, On: OnBusy | OnUnknown, Ambiguous: true, Patterns: []string{
 		"failed waiting for successful resource state", "exceeded wait attempts", "exceeded max wait time",
@@ -284,7 +291,7 @@ var awsPhrases = []Phrases{
 		"cannot|can't be assumed", "could not be assumed", "unable|failed to assume", "not|no ... to assume",
 		"cannot|can't assume", "could not assume", "error ... assuming", "assume role permissions", "not assumable",
 		"not authorized to perform sts assumerole", "ensure|sure|verify|check ... role can|has|exists",
-		"role arn must be set", "invalid iam instance profile", "invalid iaminstanceprofile|instanceprofile",
+		"ensure ... role associated", "invalid iam instance profile", "invalid iaminstanceprofile|instanceprofile",
 		"no associated iam roles", "profile does not exist", "not existing role", "not a valid role",
 		"role ... does|did not have ... permission|permissions|access", "role ... doesn't have", "role ... is not authorized",
 		"role arn ... is invalid", "role arn ... does not exist", "role ... is invalid or",
@@ -301,7 +308,7 @@ var awsPhrases = []Phrases{
 		"s3 write failed", "<role> does not have permission|permissions", "<role> is not authorized",
 		"could not write to bucket", "bucket cannot be downloaded", "invalid repository policy provided",
 		"authorize instance profile", "trusted entity", "instance profile ... not found",
-		"verification token could not be found",
+		"verification token could not be found", "role validation failed", "is authorized to assume", "caught serviceaccessdeniedexception",
 	}},
 	// AWS refuses the caller with AccessDenied. Under a code for a bad request, a denial
 	// that does not name the caller is of the role that was passed, whose policy may be new.

@@ -127,7 +127,7 @@ var azureCodes = []Codes{
 		CannotDeleteLoadBalancerWithPrivateLinkService CannotDeleteResource FailedIdentityOperation
 		FirewallPolicyHasAzureFirewallReferences
 		InUseNetworkSecurityGroupCannotBeDeleted InUseRouteTableCannotBeDeleted InUseSubnetCannotBeDeleted
-		InUseSubnetCannotBeUpdated ManagedEnvironmentHasContainerApps NatGatewayInUseBySubnet
+		ManagedEnvironmentHasContainerApps NatGatewayInUseBySubnet
 		NetworkSecurityGroupInUseByVirtualMachineScaleSet NicInUse NicReservedForAnotherVm PrincipalNotFound
 		PrivateLinkServiceWithPrivateEndpointConnectionsCannotBeDeleted PublicIPAddressCannotBeDeleted PublicIPAddressInUse
 		RoleDefinitionHasAssignments ServicePrincipalNotFound SnapshotsPresent`},
@@ -181,14 +181,20 @@ var azureCodes = []Codes{
 		NetworkInterfacesInAvailabilitySetUseMultipleLoadBalancersOfSameType PublicIPReferencedByMultipleIPConfigs
 		RemotePeeringIsDisconnected RouteConflict RulesOfSameLoadBalancerTypeUseSameBackendPortProtocolAndIPConfig
 		RulesOfSameLoadBalancerTypeUseSameBackendPortProtocolAndVmssIPConfig
-		SpecifiedAllocatedOutboundPortsForOutboundRuleExceedsTotalNumberOfAvailablePorts`},
+		SpecifiedAllocatedOutboundPortsForOutboundRuleExceedsTotalNumberOfAvailablePorts InUsePrefixCannotBeDeleted
+		NicInUseWithPrivateEndpoint RemoteVnetHasNoGateways ParentVnetAlreadyHasGateways`},
+	// What is absent is something that the request refers to.
+	{decides(kind.Invalid), `
+		GalleryImageNotFound KeyVaultSecretDoesNotExist KeyVaultSecretNotFound MissingSubscription`},
+	// The machine's own software failed or is slow. The message is its output, and can say anything.
+	{decides(kind.Invalid), `VMAgentStatusCommunicationError VMExtensionHandlerNonTransientError VMExtensionProvisioningError`},
+	{Meaning{Unclear: true}, `VMExtensionProvisioningTimeout VMStartTimedOut`},
 	{local(decides(kind.Invalid)), `ImageNotFound DuplicateResourceName`},
 	{suggests(kind.Invalid), `
 		ConflictingAppendPolicies InvalidRequestContent InvalidRequestFormat InvalidTemplate InvalidTemplateDeployment Request_BadRequest`},
 	{conflict(kind.Invalid), `ConflictingUserInput OSProvisioningTimedOut`},
 	{envelope, `
-		DeploymentFailed MultipleErrorsOccurred ResourceDeploymentFailure ResourceGroupDeletionBlocked ResourceOperationFailure
-		VMExtensionProvisioningError`},
+		DeploymentFailed MultipleErrorsOccurred ResourceDeploymentFailure ResourceGroupDeletionBlocked ResourceOperationFailure`},
 }
 
 // azurePhrases follow the list of virtual machine errors, and what the Terraform Azure provider retries on. A few are from memory.
@@ -197,8 +203,14 @@ var azurePhrases = []Phrases{
 	{Kind: kind.Invalid, On: OnVague, Patterns: []string{
 		"not been properly prepared", "reported a failure when processing extension", "vm is generalized|running", "vm is not deallocated", "is either deallocated",
 		"vm size ... is not available", "vm agent is not provisioned", "only retry the delete",
+		"when evicting pod", "cnamed", "be deleted ... soft deleted",
 	}},
 	{Kind: kind.Quota, On: OnDenied, Patterns: []string{"region has quota of"}}, // App Service sends it as 401
+	{Kind: kind.Quota, On: OnVague, Patterns: []string{"is currently not available in location", "failed for capacity"}},
+	// A deployment fails so for something that its template refers to.
+	{Kind: kind.Invalid, On: OverNotFound, Patterns: []string{
+		"deployment operation failed", "the template deployment", "image ... cannot be found in", "the platform image",
+	}},
 	{Kind: kind.Busy, On: OnVague, Patterns: []string{"is marked for deletion", "until image has been successfully created", "namespace ... is in state created", "retry after backup transfer"}},
 	{Kind: kind.Propagating, On: OnVague, Patterns: []string{"does not contain any vm", "currently using the image"}},
 	// Storage's ServerBusy is a rate limit, and PostgreSQL's is not.

@@ -30,15 +30,20 @@ var classes = words.Classes{
 	"<role>":    func(w words.Word) bool { return roleField.MatchString(w.Lower) },
 	"<rate>":    func(w words.Word) bool { return rateName.MatchString(w.Raw) },
 	"<project>": func(w words.Word) bool { return strings.HasPrefix(w.Raw, "projects/") },
+	"<place>":   func(w words.Word) bool { return place.MatchString(w.Raw) },
+	"<default>": func(w words.Word) bool { return strings.HasSuffix(w.Raw, "-compute@developer.gserviceaccount.com") },
+	"<unset>":   func(w words.Word) bool { return unsetHost.MatchString(w.Raw) },
 	"<delete>":  func(w words.Word) bool { return strings.HasPrefix(strings.ToLower(w.Raw), "delete") },
 }
 
 var (
-	linkingWords = strings.Fields(`is are was instead`)
+	linkingWords = strings.Fields(`is are was it's instead`)
 	notPlural    = strings.Fields(`credentials alias status address class process was is`)
 
-	plural    = regexp.MustCompile(`^[^.]*s($|\.)`)                   // Kubernetes' "services" and "deployments.apps"
-	roleField = regexp.MustCompile(`^[^-_/]*role$`)                   // a parameter such as Config.FleetRole, but not a role's name
-	rateName  = regexp.MustCompile(`(?i)permin|persecond|-100s|qps$`) // one of Google's limits, such as ReadsPerMinutePerUser
-	pageStart = regexp.MustCompile(`^[A-Za-z]$`)                      // of an answer in plain words
+	plural    = regexp.MustCompile(`^[^.]*s($|\.)`)                               // Kubernetes' "services" and "deployments.apps"
+	roleField = regexp.MustCompile(`^[^-_/]*role$`)                               // a parameter such as Config.FleetRole, but not a role's name
+	rateName  = regexp.MustCompile(`(?i)permin|persecond|-100s|qps$`)             // one of Google's limits, such as ReadsPerMinutePerUser
+	pageStart = regexp.MustCompile(`^[A-Za-z]$`)                                  // of an answer in plain words
+	place     = regexp.MustCompile(`^projects/[^/]+(/(zones|regions)/[^/]+)?$`)   // where one of Google's requests looks
+	unsetHost = regexp.MustCompile(`^http://localhost/(api/v1/namespaces|apis)/`) // client-go's, when it has no configuration
 )

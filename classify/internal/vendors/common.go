@@ -3,6 +3,7 @@ package vendors
 import (
 	"slices"
 
+	"github.com/cloudmut/cloudmut/classify/internal/facts"
 	"github.com/cloudmut/cloudmut/classify/internal/kind"
 )
 
@@ -14,6 +15,8 @@ var common = Vendor{
 		{Role: Start, Pattern: `unexpected (status|response code)`},
 		{Role: Part, Pattern: `\]\[(?P<status>[45][0-9][0-9])\] `},             // go-swagger's "[GET /path][404] name"
 		{Role: Part, Pattern: `(?P<status>4[0-9][0-9]) \{(?:message|error): `}, // go-gitlab
+		// Terraform's diagnostics. A caller's own "creating a thing: " is not read, so that Windows.NotFound works for it.
+		{Role: Part, Pattern: `Error(?:: error|:)? (?:[Cc]reating|launching)\b`, Read: func(_ []string, f *facts.Failure) { f.Create = true }},
 	},
 	Codes:    commonCodes,
 	Families: commonFamilies,

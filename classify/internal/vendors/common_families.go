@@ -10,7 +10,7 @@ var commonFamilies = []Family{
 	{decides(kind.Invalid), []string{
 		"not in progress|use", "not implemented", "^ no pending", "^ no ... in progress", "not empty", "non empty", "by policy", "policy violation|violated",
 		"too large|long|big|small|short|low|high", "size|length exceeded", "size|length limit exceeded",
-		"cannot be used|referenced by", "^ kms ... not found", "kms ... state $", "circular", "not|non retryable|retriable", "pagination|next token",
+		"cannot be used|referenced by", "^ kms|linked|referenced ... not found", "in use ... cannot ... update|updated|change|changed", "cannot change|update|modify ... referenced|use", "kms ... state $", "circular", "not|non retryable|retriable", "pagination|next token",
 	}},
 	{decides(kind.Denied), []string{"credential|credentials|license|tenant not found $", "^ no credentials"}},
 	{decides(kind.Throttled), []string{
@@ -58,6 +58,7 @@ var commonFamilies = []Family{
 		"not supported|allowed|valid|permitted|enabled|registered|specified|compatible|verified", "bad request|parameter|argument", "cannot",
 		"overlap|overlaps|overlapping", "overconstrained", "out of range|bounds", "must", "does|do not support|match",
 		"deprecated|retired|prohibited|restricted|reserved", "not ... eligible|applicable|configured|accepted|updatable|upgradable", "needs|requires", "can not|only", "doesnt|outside",
+		"has|have no", "not attachable|modifiable|deletable|editable|resizable",
 	}},
 	{suggests(kind.Transient), []string{
 		"internal ... error|failure|server|service", "internal $", "service|server|temporarily unavailable", "timeout $", "timed out",

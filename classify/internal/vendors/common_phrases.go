@@ -15,8 +15,10 @@ var commonPhrases = []Phrases{
 		"deletion|delete|termination protection", "api ... not enabled",
 		"billing ... disabled", "billing must be enabled", "requires billing",
 		"deletion_protection", "maximum length|size", "maximum allowed length|size",
-		"service|api is|was disabled", "retention policy|period ... prevents", "legal hold",
+		"service|api is|was disabled", "retention policy|period ... prevents", "legal|temporary|event-based hold",
+		"can only be provided|specified|set when",
 	}},
+	{Kind: kind.Invalid, On: OnInvalid, Patterns: []string{"must be at least|most", "must be between|positive"}},
 	// What is absent is a route or a local file, and not the resource.
 	{Kind: kind.Unknown, On: OnNotFound | OnValidation | OnUnknown, Patterns: []string{
 		"page not found", "doctype html", "requested url", "no such file", "executable file not found",
@@ -25,6 +27,13 @@ var commonPhrases = []Phrases{
 	// A waiter gave up, which says nothing of the resource, nor of the change that it waited for.
 	{Kind: kind.Unknown, On: OnBusy | OnUnknown, Ambiguous: true, Patterns: []string{
 		"timed out waiting|after|while", "timed out ... waiting", "timeout|timed-out waiting", "timeout ... while waiting", "gave|giving up waiting",
+		"waiting for ... timed out", "timeout reached|expired", "find resource <any> retries", "in the allotted time",
+	}},
+	// The caller's own context ended, or would have, whatever was wrapped around that.
+	{Kind: kind.Unknown, On: OnUnknown, Patterns: []string{"would exceed context deadline"}},
+	{Kind: kind.Unknown, On: OnAny, Ambiguous: true, Patterns: []string{"context has been cancelled", "request context canceled"}},
+	{Kind: kind.Unknown, On: OnCatchAll, Ambiguous: true, Patterns: []string{
+		"timed out waiting for the condition", "timeout while waiting for state",
 	}},
 	// The answer could not be read. Plain words in place of JSON come from a proxy while the service is down.
 	// HTML may as well be a sign-in page or a wrong address.
@@ -45,11 +54,11 @@ var commonPhrases = []Phrases{
 		"exceeded|exceeds|reached|hit ... rate limit|limits", "too many requests|calls", "request rate", "request limit exceeded",
 		"is|was|are|were|been|being|got|request|requests throttled", "throttled by|due|for", "due to throttling",
 		"throttling limit|error", "slow down", "too frequently|quickly|fast",
-		"rate of ... exceeds|exceeded", "too many ... in a short",
-		"too many concurrent requests|connections|calls", "too many ... requests", "too often", "too many concurrent attempts", "multiple times within",
+		"rate of ... exceeds|exceeded", "rate of ... requests ... too high", "too many ... in a short",
+		"too many concurrent requests|connections|calls", "too many <any> requests", "too many <any> <any> requests", "too often", "too many concurrent attempts", "multiple times within",
 	}},
 	{Kind: kind.Throttled, On: OnQuota | OnThrottled | OnDenied, Patterns: []string{
-		"per minute|second|hour", "per-minute|per-second", "rate limit|limits|limiter", "number of requests|calls",
+		"per minute|second|hour", "per-minute|per-second", "rate limit|limits|limiter", "number of requests|calls", "attempt limit exceeded",
 	}},
 	{Kind: kind.Throttled, On: OnUnknown | OnCatchAll, Patterns: []string{
 		"retry quota exceeded", "rate limit|limiter", "quota|limit ... per minute|second", "client-side throttling",
@@ -57,19 +66,20 @@ var commonPhrases = []Phrases{
 	{Kind: kind.Throttled, On: OnThrottled | OnRate, Patterns: []string{
 		"number of ... requests|calls|operations|attempts|retries|connections|concurrent", "per minute|second|hour",
 	}},
-	{Kind: kind.Quota, On: OnThrottled | OnRate, Patterns: []string{"maximum number of ... reached"}},
+	{Kind: kind.Quota, On: OnThrottled | OnRate, Patterns: []string{"maximum number of ... reached", "insufficient ... quota"}},
 	// A lost optimistic write.
 	{Kind: kind.Outdated, On: OnAny, Patterns: []string{
 		"fingerprint|etag|etags ... mismatch|stale|outdated", "fingerprint|etag ... does|did not match",
 		"revision ... does|did not match", "version conflict",
 		"cas failed|mismatch", "check-and-set ... did not match", "revision has been compacted",
 		"conditional request failed", "underlying data changed", "modified|changed|updated since",
-		"optimistic lock|locking|concurrency", "stale etag|fingerprint|revision|index",
+		"optimistic lock|locking|concurrency", "stale etag|fingerprint|revision|index", "edited|modified during the operation",
 		"modified|changed|updated by another|someone user|client|else",
 	}},
 	// The name is taken by something that is on its way out.
 	{Kind: kind.Busy, On: OnExists | OnAny, Patterns: []string{
 		"is|are being deleted|terminated", "table|index|stream is being created|updated", "is currently|still being deleted", "operation with ... already exists",
+		"and is pending delete",
 	}},
 	{Kind: kind.Exists, On: OnConflict, Patterns: []string{"exist|exists in ... deleted state", "deleted but recoverable"}},
 	// An identity that is too new to be seen everywhere.
@@ -79,17 +89,19 @@ var commonPhrases = []Phrases{
 		"not|yet propagated", "not yet propagated", "propagation delay", "replication delay",
 		"principal ... not found",
 		"eventual consistency", "eventually consistent",
-		"has|have not propagated|replicated", "not yet replicated|visible",
+		"has|have not propagated|replicated", "minutes ... to propagate", "not yet replicated|visible",
 		"cannot|can't|unable ... find ... principal",
 	}},
 	// The request is refused until the caller stops something, whatever else the message says.
 	{Kind: kind.Invalid, On: OnConflict, Patterns: []string{"must|should be powered|shut off|down"}},
+	// A dependant that the request lacks.
+	{Kind: kind.Invalid, On: OnInvalid, Patterns: []string{"must|should have ... attached|associated|linked"}},
 	// A dependant that is still attached.
 	{Kind: kind.Propagating, On: OnVague | OnBusy, Patterns: []string{
 		"has|have ... dependent|dependencies|dependents", "still in use|attached|associated|referenced", "in use by",
 		"is|are currently in use", "being used by", "is|are used|referenced by", "is attached to",
 		"still has|have|contains|using|attached|allocated", "has non-deleted", "has|have ... attached|associated|linked",
-		"pointing to", "because|since it is still", "must be ... deleted|removed|detached|disassociated first",
+		"stages|still pointing to", "because|since it is still", "must be ... deleted|removed|detached|disassociated first",
 		"is|are referenced in", "volume|disk is attached", "must be deleted|removed prior", "while associated|attached",
 		"delete|remove the ... before deleting", "with active|attached ... cannot|can't be deleted",
 		"must|should be deleted|removed|detached|disassociated ... before deletion|deleting|removing|you",
@@ -101,6 +113,7 @@ var commonPhrases = []Phrases{
 		"delete|remove|detach|disassociate ... first before", "being used|referenced", "currently attached|associated|referenced|used",
 		"has|have|contains active|existing|registered ... instances|services|tasks|targets|members|connections|endpoints|resources",
 		"deleted because|as|since ... has", "depend|depends on it", "accessed by other users", "still members",
+		"delete found existing", "exclusively attached", "multi-attach error", "attached ... detach it first",
 	}},
 	{Kind: kind.Propagating, On: OnBusy, Patterns: []string{"is|are in use"}},
 	// A state that does not pass by itself.
@@ -134,6 +147,9 @@ var commonPhrases = []Phrases{
 		"conflicting concurrent", "concurrency conflict|issue|violation", "currently|still being <any>", "currently undergoing|onboarding|offboarding",
 		"another|previous|earlier ... has not finished|completed", "could not acquire ... lock", "failed|unable to acquire ... lock|lease", "lock is held",
 		"can't|cannot lock file", "server|vm|node|database is locked", "operation running", "has a pending",
+		"still processing", "already a|an <any> running", "previous ... isn't complete|finished", "operation|update|change in process",
+		"ongoing|outstanding|unfinished ... deployment|modification|operation|operations|task|change", "other pending ... operations", "is undergoing",
+		"operation already exists", "not in a terminal state", "could not serialize access", "operation_in_progress",
 	}},
 	{Kind: kind.Exists, On: OnVague | OnBusy | OnPropagating | OnOutdated, Patterns: []string{
 		"already exist|exists", "already taken|registered|own|owned", "name|address|domain|alias|port|path ... already in use",
@@ -142,19 +158,23 @@ var commonPhrases = []Phrases{
 		"already linked|peered|subscribed|present|defined|created|enabled|allocated|configured|claimed", "already has|have a|an",
 		"already been created|registered|associated|added|used", "existing ... with ... same", "name ... is unavailable|taken", "has been taken", "can't|cannot be reused", "soft deleted|delete state", "soft-deleted state",
 		"duplicate name|entry|resource|record", "name is duplicated", "create preexisting", "conflicts with ... record|records", "cannot re-use a name",
+		"create already existing", "is already a|an conflicting|existing", "exists for this", "exists and cannot be imported", "there is an existing",
 	}},
+	{Kind: kind.Exists, On: OnBusy, Patterns: []string{"must be unique", "duplicate <any> name", "already in use"}},
 	// With status 500 these may be of one step, after others that were made.
 	{Kind: kind.Exists, On: OnStatusAlone, Ambiguous: true, Patterns: []string{"already exist|exists"}},
 	{Kind: kind.Unknown, On: OnStatusAlone, Ambiguous: true, Patterns: []string{"does not exist"}},
 	{Kind: kind.Quota, On: OnAny, Patterns: []string{
 		"quota|quotas ... exceeded|reached|exhausted|insufficient",
 		"exceed|exceeds|exceeded|exceeding|reached|insufficient|additional|over ... quota|quotas", "quota limit|increase",
-		"out of quota|capacity|stock", "not have enough|sufficient ... resources|capacity|quota|storage|memory|balance", "insufficient ... capacity",
+		"out of quota|capacity|stock", "quota restrictions", "not have enough|sufficient ... resources|capacity|quota|storage|memory|balance", "insufficient ... capacity",
 		"no ... capacity available", "capacity is not available", "capacity issue|issues|constraints|restrictions", "high demand",
 		"space exceeded|exhausted", "no space left", "not enough ... addresses|ips|capacity|quota|resources",
 		"not enough ip|free|available", "insufficient ... addresses|ips|cores|vcpu", "no ... addresses available|left", "stockout", "sold out",
 		"find free blocks", "capacity reasons", "no available instances|capacity", "insufficient cpu", "available in ... at this moment",
+		"range|pool|subnet is full", "no more ... addresses|ips", "zones with sufficient capacity", "insufficient free|disk space",
 	}},
+	{Kind: kind.Quota, On: OnExhausted, Patterns: []string{"insufficient", "not enough", "out of"}},
 	{Kind: kind.Quota, On: OnVague | OnDenied | OnExhausted, Patterns: []string{
 		"maximum|max number of", "maximum ... has|have been reached", "reached|exceeded|exceed ... maximum|limit",
 		"limit ... reached|exceeded", "maximum policy size", "cannot have|create more than", "limit increase",
@@ -196,7 +216,7 @@ var commonHints = []Phrases{
 		"retry after ... complete|completes|completed|finishes",
 	}},
 	{Kind: kind.Busy, On: OnVague | OnOutdated, WrongState: true, Patterns: []string{
-		"not in ... available|active|ready|succeeded|stable|valid state|status", "not currently in ... available", "not in an appropriate state",
+		"not in ... available|active|ready|succeeded|stable|valid state|status", "not currently in ... available",
 		"state|status is not succeeded|ready|available|active|online", "must be ready|available",
 	}},
 	{Kind: kind.Busy, On: OnConflict, WrongState: true, Patterns: []string{"must be active"}},
@@ -217,7 +237,7 @@ var commonHints = []Phrases{
 	}},
 	{Kind: kind.Busy, On: OnConflict, WrongState: true, Patterns: []string{"at this time"}},
 	{Kind: kind.NotFound, On: OnValidation, Patterns: []string{
-		"not found", "does not exist", "doesn't exist", "could not find", "cannot|can't find", "could not be found",
+		"not found", "does not exist", "doesn't exist", "could not find", "cannot|can't find", "could not be found", "couldn't|cannot|can't be found",
 		"unable to find", "no ... found", "recordnotfound", "no such", "has already been deleted",
 	}},
 	{Kind: kind.NotFound, On: OnUnknown, Patterns: []string{
@@ -225,7 +245,7 @@ var commonHints = []Phrases{
 	}},
 	{Kind: kind.Transient, On: OnUnknown, Patterns: []string{
 		"internal error|failure", "bad gateway", "gateway timeout|time-out", "timed out", "try again later",
-		"backend error",
+		"backend error", "something went wrong ... try again", "dial timeout",
 	}},
 	{Kind: kind.Denied, On: OnUnknown, Patterns: []string{
 		": unauthorized|forbidden $", "^ unauthorized|forbidden $", "you are not allowed|permitted to",
@@ -240,10 +260,15 @@ var commonHints = []Phrases{
 		"apply failed with ... conflict|conflicts", "is not empty", "is ... deprecated|retired", "no longer supported", "overlaps with",
 		"failed to satisfy constraint", "does not support", "mutually exclusive", "not compatible|eligible", "is incompatible", "is too long|short|small",
 		"unknown|unrecognized parameter|argument|attribute", "parameter verification failed",
+		"can not be", "not in the range", "out of range", "should be between|one|less|greater", "not among the accepted", "is not enabled", "cannot have", "does not match the pattern|regex",
 	}},
-	{Kind: kind.Invalid, On: OnCatchAll | OnConflict, Patterns: []string{"invalid|must|unsupported|malformed", "cannot be", "failed to parse|decode",
+	{Kind: kind.Invalid, On: OnCatchAll | OnConflict, Patterns: []string{"invalid|must|unsupported|malformed", "cannot|can't be", "failed to parse|decode",
 		"in critical state", "should not", "missing|duplicate", "does not permit|allow|support|match", "can only|not", "inconsistent protocols", "not allowed|permitted",
 		"requires|exceeds", "cannot delete|register|use|set|specify|modify|update",
+	}},
+	// A mistake that was sent as a fault. It may be of one step, after others that were made.
+	{Kind: kind.Invalid, On: OnTransient, Ambiguous: true, Patterns: []string{
+		"is|are not supported", "is|are invalid|immutable", "invalid parameter|argument|value", "invalid request provided", "wrong fs type",
 	}},
 	{Kind: kind.Invalid, On: OnOutdated, Patterns: []string{"requires that", "is not supported"}},
 }

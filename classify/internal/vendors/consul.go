@@ -28,7 +28,7 @@ var consul = Vendor{
 			"no known ... servers", "no path to datacenter|region", "not ready for consistent reads", "timed out enqueuing",
 		}},
 		{Kind: kind.Invalid, On: OnCatchAll, Local: true, Patterns: []string{"no such acl", "can't find method|service"}},
-		{Kind: kind.NotFound, On: OnCatchAll, Patterns: []string{
+		{Kind: kind.NotFound, On: OnCatchAll, Local: true, Patterns: []string{
 			"unknown service|check <name>", "unknown service|check id", "does not have associated ttl", "config entry not found",
 			"query|intention not found",
 		}},

@@ -53,11 +53,12 @@ var databricks = Vendor{
 		{Kind: kind.Throttled, On: OnVague, Patterns: []string{"current request has to be retried"}},
 		{Kind: kind.Invalid, On: OnUnknown, Patterns: []string{
 			"is in unexpected state <halted>", "invalid spark version", "no metastore assigned", "not available in this tier", "could not find principal with name",
-			"cannot create ... url|folder ... does not exist",
+			"cannot create ... url|folder|principal ... does not exist", "invalid databricks ... configuration",
 		}},
 		{Kind: kind.NotFound, On: OnUnknown, Patterns: []string{
 			"cannot read|delete ... cluster|job|catalog|schema|table|volume|metastore|pipeline|warehouse|scope|location|credential|policy <any> does not exist",
-			"cannot read|delete ... user|group|principal with id <any> not found", "cannot read|delete notebook|directory|file : path <any> doesn't exist",
+			"cannot read|delete ... with id <any> not found", "cannot read|delete ... with id <any> could not be found",
+			"cannot read|delete notebook|directory|file : path <any> doesn't exist",
 		}},
 	},
 }

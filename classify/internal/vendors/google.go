@@ -74,28 +74,36 @@ var googleCodes = []Codes{
 		dailyLimitExceeded GCE_QUOTA_EXCEEDED GCE_STOCKOUT IP_SPACE_EXHAUSTED RESOURCE_QUOTA_EXCEEDED storageQuotaExceeded
 		ZONE_RESOURCE_POOL_EXHAUSTED ZONE_RESOURCE_POOL_EXHAUSTED_WITH_DETAILS`},
 	{decides(kind.Invalid), `
-		accessNotConfigured BILLING_DISABLED billingNotEnabled CONSUMER_INVALID invalidQuery LOCATION_POLICY_VIOLATED
+		accessNotConfigured BILLING_DISABLED billingNotEnabled CONSUMER_INVALID LOCATION_POLICY_VIOLATED
 		LOCATION_TAX_POLICY_VIOLATED ORG_RESTRICTION_VIOLATION orgPolicyConstraintFailed parseError responseTooLarge
 		retentionPolicyNotMet SERVICE_DISABLED`},
 	// What is absent is where the request looks, or something that it refers to.
 	{decides(kind.Invalid), `NETWORK_NOT_FOUND PROJECT_NOT_FOUND`},
 	{local(decides(kind.Invalid)), `REGION_NOT_FOUND ZONE_NOT_FOUND`},
-	{suggests(kind.Invalid), `invalidValue required`},
+	// Cloud SQL gives it for a stopped instance and for a name that is held, and has operationInProgress for what passes.
+	{local(conflict(kind.Invalid)), `invalidState`},
+	{suggests(kind.Invalid), `invalidQuery invalidValue required`},
 }
 
 // googlePhrases follow the Terraform Google provider's retry predicates. The others are from bug reports or from memory.
 var googlePhrases = []Phrases{
-	{Kind: kind.Invalid, On: OnInvalid, Patterns: []string{"exist in the resource's hierarchy"}},
+	{Kind: kind.Invalid, On: OnInvalid, Patterns: []string{"exist in the resource's hierarchy", "account <default> does not exist"}},
+	{Kind: kind.Invalid, On: OverNotFound, Local: true, Patterns: []string{
+		"resource <place> was not found", "requested project was not found", "was not found in location", "method not found",
+	}},
+	{Kind: kind.Invalid, On: OnDenied, Local: true, Patterns: []string{"project <any> has been deleted", "requires a quota project"}},
+	{Kind: kind.Invalid, On: OnUnknown, Patterns: []string{"please create service networking connection"}},
 	{Kind: kind.Propagating, On: OnVague | OnDenied, Patterns: []string{"permissions are propagated", "permissions ... to propagate"}},
 	{Kind: kind.Quota, On: OnAny, Patterns: []string{"instance ... is currently unavailable in", "try a different zone", "your request in a different zone"}},
 	{Kind: kind.Invalid, On: OnAny, Patterns: []string{
 		"has not been used in project", "public access prevention", "cannot serve traffic", "container failed to start",
-		"failed on loading user code", "belong to a permitted customer",
+		"failed on loading user code", "belong to a permitted customer", "due to a health check failure", "build failed :",
 	}},
 	{Kind: kind.Exists, On: OnVague, Patterns: []string{"ip <name> is already being used"}},
 	{Kind: kind.Busy, On: OnAny, Patterns: []string{
-		"mutate calls cannot be queued", "not in ready state", "pending_generation", "try again once it is done",
+		"mutate calls cannot be queued", "not in ready state", "pending_generation", "try again once it is done", "try again once it's done",
 	}},
+	{Kind: kind.Quota, On: OverThrottled, Patterns: []string{"limit : 0", "limit is 0", "limit of 0"}},
 	{Kind: kind.Throttled, On: OnAny, Patterns: []string{
 		"limit <rate>", "per 100 seconds", "too many table|dataset update",
 	}},

@@ -24,7 +24,8 @@ var grpc = Vendor{
 	},
 	// gRPC's status codes. Servers return Unknown and Internal for any error of their own, so those defer to their messages.
 	Codes: []Codes{
-		{suggests(kind.Transient), `Unavailable Internal`},
+		{suggests(kind.Transient), `Unavailable`},
+		{catchAll, `Internal`},
 		{Meaning{Kind: kind.Transient, Open: OnInterrupted}, `DeadlineExceeded`},
 		{Meaning{Kind: kind.Throttled, Open: OnThrottled | OnExhausted}, `ResourceExhausted`},
 		{suggests(kind.Outdated), `Aborted`},

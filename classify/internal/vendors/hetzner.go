@@ -51,6 +51,7 @@ var hetzner = Vendor{
 		{local(envelope), `action_failed`},
 		{local(unclear), `unknown_error`},
 	},
+	Phrases: []Phrases{{Kind: kind.Invalid, On: OnCatchAll, Local: true, Patterns: []string{"not attached"}}},
 }
 
 // readHetznerError reads hcloud.Error.

@@ -100,6 +100,6 @@ var (
 	wrongState = Meaning{Kind: kind.Busy, Open: OnBusy, WrongState: true}
 	// validation is that of the codes with which some services also report an absent resource.
 	validation = Meaning{Kind: kind.Invalid, Open: OnInvalid | OnValidation}
-	// catchAll is that of a status 500 with which a service answers mistakes too.
+	// catchAll is that of a status 500, or a code, with which a service answers mistakes too.
 	catchAll = Meaning{Kind: kind.Transient, Open: OnTransient | OnCatchAll}
 )

@@ -16,11 +16,12 @@ var oci = Vendor{
 	Types: []Type{byMethods(readOCIError)},
 	Formats: slices.Concat(
 		// The Terraform provider. Inside a sentence, such a word is a name.
-		eachOf(`^ :\x20 \*\x20 "`, Format{Role: Start, Pattern: `%s` + ociStatusAndCode}),
+		eachOf(`^ :\x20 \*\x20 "`, Format{Role: Start, Pattern: `%s` + ociStatusAndCode, Read: meansUnnamedCall}),
 		[]Format{
 			{Role: Start, Pattern: `Error returned by (?:\w+ )?Service\. Http Status Code: ` + anyStatus +
 				`\. Error Code: (?P<code>[\w.-]*)\. Opc request id: (?P<id>[\w/-]*)`},
-			{Role: Start, Pattern: `Service error: ?(?P<code>[A-Z][\w.-]*\w)\. `}, // older SDKs
+			{Role: Start, Pattern: `Service error: ?(?P<code>[A-Z][\w.-]*\w)\. `, Read: meansUnnamedCall}, // older SDKs
+			{Role: Start, Pattern: `Status: ` + anyStatus + `; Code: (?P<code>\w+); OPC`, Read: meansUnnamedCall},
 			// The provider gives this advice with every 409.
 			{Role: Detail, Pattern: `Please retry again or contact support`},
 			{Role: Detail, Pattern: `OPC request ID: (?P<id>[\w/-]+)`},
@@ -51,6 +52,11 @@ var oci = Vendor{
 		{Kind: kind.Quota, On: OnVague, Local: true, Patterns: []string{"service limit|limits ... exceeded"}},
 	},
 }
+
+// UnnamedCall is the operation of an error in a format that need not name one. It may have been a create.
+const UnnamedCall = "an unnamed call"
+
+func meansUnnamedCall(_ []string, f *facts.Failure) { f.Operation = UnnamedCall }
 
 // ociStatusAndCode is "409-Conflict, ". With 404 the code has to agree, or else "404-Page" would be NotFound.
 const ociStatusAndCode = `(?:(?P<status>404)-(?P<code>\w*NotFound)|(?P<status>40[0-35-9]|4[1-9][0-9]|5[0-9][0-9])-(?P<code>[A-Z][A-Za-z_.]+[A-Za-z]))` +

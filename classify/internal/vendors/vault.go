@@ -25,10 +25,10 @@ var vault = Vendor{
 	Phrases: []Phrases{
 		{Kind: kind.Invalid, On: OnAny | OnNotFound, Local: true, Patterns: []string{
 			"unsupported path|operation", "no handler for route", "on this path has been removed", "locked by an administrator", "locked namespace",
-			"check-and-set parameter required",
+			"check-and-set parameter required", "vault is not initialized",
 		}},
 		{Kind: kind.Transient, On: OnVague | OnOutdated | OnThrottled, Patterns: []string{
-			"vault|namespace is sealed", "local node not active", "vault is in standby", "forward to the active node",
+			"vault|namespace is sealed", "node not active", "vault is in standby", "forward to the active node",
 		}},
 		{Kind: kind.Transient, On: OnCatchAll, Local: true, Patterns: []string{
 			"internal error", "connection refused|reset", "deadline exceeded", "context canceled", "i/o timeout", "timed out", "broken pipe", "eof",

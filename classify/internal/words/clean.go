@@ -3,11 +3,11 @@ package words
 import (
 	"regexp"
 	"strings"
-	"unicode"
 )
 
 var (
 	colour       = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+	notLetters   = regexp.MustCompile(`\PL+`)
 	escapedSpace = regexp.MustCompile(`\\\\*[nrt]`)
 	layout       = strings.NewReplacer("│", " ", "╷", " ", "╵", " ", "“", `"`, "”", `"`, "‘", "'", "’", "'",
 		`\u0027`, "'", `\u0022`, `\"`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
@@ -38,6 +38,7 @@ func withoutPrefixes(text string) string {
 		return text
 	}
 	prefixes, count := make([]string, len(lines)), map[string]int{}
+	letters := func(s string) string { return notLetters.ReplaceAllString(s, "") }
 	for i, line := range lines {
 		if start := line[:min(len(line), 200)]; strings.ContainsAny(start, ":│╷╵|") {
 			prefixes[i] = linePrefix.FindString(start)
@@ -50,13 +51,4 @@ func withoutPrefixes(text string) string {
 		}
 	}
 	return strings.Join(lines, "\n")
-}
-
-func letters(s string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) {
-			return r
-		}
-		return -1
-	}, s)
 }
