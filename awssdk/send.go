@@ -79,7 +79,7 @@ func (c *call) send(ctx context.Context, in middleware.FinalizeInput, next middl
 func (*call) NeedsCheck(intercept.Attempt) bool { return false }
 
 // Check implements intercept.Request.
-func (*call) Check(context.Context, intercept.Attempt) outcome.Result { return outcome.Result{} }
+func (*call) Check(context.Context) outcome.Result { return outcome.Result{} }
 
 // MayRepeat implements intercept.Request.
 func (c *call) MayRepeat(r outcome.Result) bool {

@@ -58,7 +58,7 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		}
 	}
 	return (&intercepthttp.Transport{
-		State: &t.state, Dialect: dialect{}, Base: t.Base, Locks: t.Locks, Keys: t.Keys, Retry: t.Retry, Throttles: t.Throttles,
+		State: &t.state, Dialect: dialect{}, Base: intercepthttp.BaseOf(t, t.Base), Locks: t.Locks, Keys: t.Keys, Retry: t.Retry, Throttles: t.Throttles,
 	}).RoundTrip(r, plan)
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/intercept"
@@ -109,4 +110,4 @@ func (op operation) Read(a *intercepthttp.Answer) (_ intercepthttp.Operation, p 
 	return op, p
 }
 
-func (operation) Ended(_, _ *intercepthttp.Answer, _ bool) (unread bool) { return false }
+func (operation) Ended(_, _ *intercepthttp.Answer, _ bool) time.Duration { return 0 }

@@ -1,8 +1,9 @@
 // Package resthttp makes an http.Client wait out any HTTP API's conflicts and rate
 // limits, without ever repeating a request that is not safe to repeat:
 //
-//	client := &http.Client{Transport: new(resthttp.Transport)}
+//	client.Transport = &resthttp.Transport{Base: client.Transport}
 //
+// Wrap the transport that authenticates, so that each sending gets a fresh token.
 // For Azure use package armhttp, for Google Cloud gcphttp, and for AWS awssdk:
 // those know their clouds' operations. docs/http.md has the rules.
 package resthttp
@@ -11,6 +12,9 @@ import (
 	"fmt"
 	"hash/maphash"
 	"net/http"
+	"path"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -51,15 +55,28 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	plan := intercepthttp.Plan{
 		Name: r.URL.Path, Resource: r.URL.Path, Parent: parentOf(r), Read: intercepthttp.IsReadMethod(r.Method),
 		HasToken: r.Header.Get("Idempotency-Key") != "" || r.Header.Get("X-Idempotency-Key") != "",
-		Repeat:   intercepthttp.AfterUnsent,
+		Repeat:   intercepthttp.AfterUnsent, Precondition: precondition,
+		Unreported: r.Method == http.MethodPost && slices.Contains(notAlwaysAChange, path.Base(r.URL.Path)),
 	}
 	if plan.Read || plan.HasToken || r.Method == http.MethodPut || r.Method == http.MethodDelete {
 		plan.Repeat = intercepthttp.AfterAnyFault
 	}
 	return (&intercepthttp.Transport{
-		State: &t.state, Dialect: dialect{}, Base: t.Base, Locks: t.Locks, Keys: t.Keys, Retry: t.Retry, Throttles: t.Throttles,
+		State: &t.state, Dialect: dialect{}, Base: intercepthttp.BaseOf(t, t.Base), Locks: t.Locks, Keys: t.Keys, Retry: t.Retry, Throttles: t.Throttles,
 	}).RoundTrip(r, plan)
 }
+
+// CloseIdleConnections passes that call of an http.Client on to Base.
+func (t *Transport) CloseIdleConnections() {
+	intercepthttp.CloseIdleConnections(intercepthttp.BaseOf(t, t.Base))
+}
+
+var (
+	// Kubernetes refuses a write whose resourceVersion is old.
+	precondition = regexp.MustCompile(`"resourceVersion"\s*:\s*"[^"]`)
+	// A 200 from these may hold a refusal, or be no change at all.
+	notAlwaysAChange = []string{"graphql", "jsonrpc", "rpc", "token"}
+)
 
 // parentOf is the collection that r adds to, or that its resource is in.
 func parentOf(r *http.Request) string {

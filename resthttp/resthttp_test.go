@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"syscall"
@@ -59,6 +60,8 @@ func TestWhatIsSentAgain(t *testing.T) {
 		{"a repeated DELETE's 404", "DELETE", nil, []reply{badGateway, status(404, "")}, 2, 404},
 		{"a read that is Busy", "GET", nil, []reply{busy, made}, 1, 409},
 		{"a delete that is Propagating", "DELETE", nil, []reply{propagating, made}, 1, 400},
+		{"a bulk request of which a part was made", "POST", nil, []reply{status(400, `[{"status":201},{"status":429,"message":"rate limit exceeded"}]`), made}, 1, 400},
+		{"a nonce that our repeat has used twice", "POST", nil, []reply{throttled, status(401, "")}, 2, 429},
 		{"a bare 409", "POST", nil, []reply{status(409, ""), made}, 1, 409},
 		{"a 501", "GET", nil, []reply{status(501, ""), made}, 1, 501},
 		{"a redirect", "POST", nil, []reply{status(307, ""), made}, 1, 307},
@@ -176,7 +179,8 @@ func TestNoLateWriteOverANewerState(t *testing.T) {
 		{name: "absent, and now there", replies: []reply{absent, throttled, made}, traffic: "GET PUT GET", status: 429},
 		{name: "the read fails", replies: []reply{made, throttled, status(403, "")}, traffic: "GET PUT GET", status: 429},
 		{name: "a fault, and changed", replies: []reply{made, badGateway, changed}, traffic: "GET PUT GET", status: 502},
-		{name: "a key, and changed", waits: true, replies: []reply{made, changed}, traffic: "GET GET", status: 409},
+		{name: "a key, and changed", waits: true, replies: []reply{made, changed}, traffic: "GET GET GET", status: 409},
+		{name: "a key, and no two answers are alike", waits: true, replies: []reply{made, changed, status(200, `{"v":3}`)}, traffic: "GET GET GET PUT", status: 200},
 		{name: "a key, and unchanged", waits: true, replies: []reply{made}, traffic: "GET GET PUT", status: 200},
 		{name: "with a precondition", header: []string{"If-Match", "e"}, replies: []reply{made, busy, made}, traffic: "GET PUT PUT", status: 200},
 		{name: "long after the read", age: 2 * time.Minute, replies: []reply{made, busy, made}, traffic: "GET PUT PUT", status: 200},
@@ -272,4 +276,65 @@ func TestMemoryIsBoundedHoweverManyResourcesAreRead(t *testing.T) {
 	t.Logf("%d MB", retained>>20)
 	assert.Less(t, retained, int64(32<<20))
 	assert.Equal(t, 200, send(transport, request(t.Context(), t, "GET")))
+}
+
+func TestAReadCountsUnderAnySpellingOfItsPath(t *testing.T) {
+	for _, path := range []string{"/things/a/", "/Things/A"} {
+		kit.Bubble(t, path, func(t *testing.T) {
+			s, read := answering(made, throttled, status(200, `{"v":2}`)), request(t.Context(), t, "GET")
+			transport := &resthttp.Transport{Base: s}
+			read.URL.Path = path
+			send(transport, read)
+			assert.Equal(t, 429, send(transport, request(t.Context(), t, "PUT")))
+			assert.Equal(t, "GET PUT GET", s.traffic())
+		})
+	}
+}
+
+func TestAPOSTIsNotSentAgainTooLateToFinish(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client := &http.Client{Timeout: 30 * time.Second, Transport: &resthttp.Transport{Base: answering(throttled)}}
+		took, err := kit.Timed(func() error {
+			_, err := compare.Do[struct{}](t.Context(), client, http.MethodPost, host, "")
+			return err
+		})
+		assert.True(t, compare.HasStatus(err, 429), "%v", err)
+		assert.Equal(t, 15*time.Second, took)
+	})
+}
+
+func TestARefusalInsideAGraphQLAnswerIsRunsToRetry(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client := &http.Client{Transport: &resthttp.Transport{Base: answering(status(200, `{"Error":"RATE_LIMITED"}`), made)}}
+		require.NoError(t, cloudmut.Run(t.Context(), cloudmut.Mutation{Apply: func(ctx context.Context) error {
+			answer, err := compare.Do[struct{ Error string }](ctx, client, http.MethodPost, host+"/graphql", "{}")
+			if answer.Error != "" {
+				return &classify.ServiceError{Code: answer.Error, Status: 429}
+			}
+			return err
+		}}))
+	})
+}
+
+func TestItCanBeTheDefaultTransportAndClosesIdleConnections(t *testing.T) {
+	closed := make(chan struct{})
+	server := httptest.NewUnstartedServer(http.NotFoundHandler())
+	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+		if state == http.StateClosed {
+			close(closed)
+		}
+	}
+	server.Start()
+	defer server.Close()
+	defer func(standard http.RoundTripper) { http.DefaultTransport = standard }(http.DefaultTransport)
+	http.DefaultTransport = new(resthttp.Transport)
+
+	_, err := compare.Do[struct{}](t.Context(), http.DefaultClient, http.MethodGet, server.URL, "")
+	assert.True(t, compare.HasStatus(err, 404), "%v", err)
+	http.DefaultClient.CloseIdleConnections()
+	select {
+	case <-closed:
+	case <-time.After(time.Minute):
+		t.Error("the connection is still open")
+	}
 }

@@ -59,6 +59,11 @@ type Transport struct {
 // not sent if the resource has changed since it was read: the caller gets a 409.
 func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	return arm.RoundTrip(&intercepthttp.Transport{
-		State: &t.state, Base: t.Base, Locks: t.Locks, Keys: t.Keys, Authorize: t.Authorize, Retry: t.Retry, Throttles: t.Throttles,
+		State: &t.state, Base: intercepthttp.BaseOf(t, t.Base), Locks: t.Locks, Keys: t.Keys, Authorize: t.Authorize, Retry: t.Retry, Throttles: t.Throttles,
 	}, t.NoWait, r)
+}
+
+// CloseIdleConnections passes that call of an http.Client on to Base.
+func (t *Transport) CloseIdleConnections() {
+	intercepthttp.CloseIdleConnections(intercepthttp.BaseOf(t, t.Base))
 }

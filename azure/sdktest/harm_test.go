@@ -17,6 +17,7 @@ import (
 	"github.com/cloudmut/cloudmut/azure/internal/fakearm"
 	"github.com/cloudmut/cloudmut/classify"
 	kit "github.com/cloudmut/cloudmut/internal/testkit"
+	"github.com/cloudmut/cloudmut/internal/testkit/compare"
 	"github.com/cloudmut/cloudmut/retryable"
 )
 
@@ -256,4 +257,43 @@ func TestADeleteWhoseOperationGoesWithItsResourceSucceedsAtOnce(t *testing.T) {
 			assert.Less(t, time.Since(began), 40*time.Second)
 		})
 	}
+}
+
+func TestAResourceThatRestsInAStateOfItsOwnIsNotWaitedFor(t *testing.T) {
+	for _, state := range []string{"Created", "Pending"} {
+		kit.Bubble(t, state, func(t *testing.T) {
+			server := &fakearm.Server{Gateway: func(*http.Request, func() fakearm.Reply) fakearm.Reply { return fakearm.Resource(http.StatusOK, state) }}
+			took, err := kit.Timed(func() error {
+				_, err := newAzcore(t, server, over(server))(t.Context(), http.MethodPut, listed)
+				return err
+			})
+			require.NoError(t, err)
+			assert.Zero(t, took)
+		})
+	}
+}
+
+func TestAPOSTThatLostAzcoresTryTimeoutStillEnds(t *testing.T) {
+	kit.Bubble(t, "", func(t *testing.T) {
+		server := compare.Protocol(func(r *http.Request, _ []byte) (compare.Reply, error) { return compare.Reply{}, kit.Hang(r.Context()) })
+		took, err := kit.Timed(func() error {
+			_, err := azcoreSDK.connect(t, server, over(server), 30*time.Second).change(t.Context(), http.MethodPost, listed+"/restart", content)
+			return err
+		})
+		require.Error(t, err)
+		assert.Equal(t, 5*time.Minute, took)
+	})
+}
+
+func TestACreateThatMeetsItsOwnFailedResourceGetsTheFailure(t *testing.T) {
+	onEachSDK(t, "", func(t *testing.T, s sdk) {
+		server := &fakearm.Server{FailWith: "RetryableError"}
+		server.Gateway = func(r *http.Request, serve func() fakearm.Reply) fakearm.Reply {
+			if r.Method == http.MethodPut && server.Submissions() > 1 {
+				return fakearm.Refusal(http.StatusPreconditionFailed, "PreconditionFailed")
+			}
+			return serve()
+		}
+		assert.ErrorContains(t, s.newClient(t, server, over(server)).thenPoll(t.Context(), http.MethodPut, listed), "RetryableError")
+	})
 }

@@ -196,7 +196,7 @@ func TestATokenThatExpiresInTheQueueIsReplaced(t *testing.T) {
 			transport, want := over(server), 5
 			if withAuthorize {
 				transport.Authorize = authorize
-			} else if s.name != "azcore" { // whose own policy signs each request
+			} else if s.name == goAzureSDK.name { // azcore signs each request, and go-autorest signs its repeat of a 409
 				want = 3 // the others are sent after tokenLife
 			}
 			successes, _ := changeAll(t, s.newClient(t, server, transport), http.MethodPut, listed, 5)

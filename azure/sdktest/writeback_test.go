@@ -170,3 +170,54 @@ func TestAResourceThatAnotherMadeAndLeftFailedIsNotAbsent(t *testing.T) {
 		assert.Equal(t, []string{"kept"}, other.rules(ctx, t, id).Properties.Rules)
 	})
 }
+
+func TestAPatchOfOurOwnDoesNotLetAPutOfAnOlderReadThrough(t *testing.T) {
+	onEachSDK(t, "", func(t *testing.T, s sdk) {
+		server, ctx := &fakearm.Server{Conflict: fakearm.Refuse, Stores: true}, anHour(t)
+		server.Gateway = func(r *http.Request, serve func() fakearm.Reply) fakearm.Reply {
+			if r.Method == http.MethodPatch { // of tags, which is made at once
+				return fakearm.Resource(http.StatusOK, "Succeeded")
+			}
+			return serve()
+		}
+		c, other := s.connect(t, server, over(server), 0), s.connect(t, server, nil, 0)
+		require.NoError(t, other.addRule(ctx, t, listed, "first", false))
+		list := c.rules(ctx, t, listed)
+		_, err := c.change(ctx, http.MethodPatch, listed, content)
+		require.NoError(t, err)
+
+		theirs := kit.Go(func() error { return other.addRule(ctx, t, listed, "theirs", false) })
+		list.Etag = ""
+		time.Sleep(time.Second)
+		require.Error(t, c.write(ctx, listed, list))
+		require.NoError(t, theirs())
+		assert.Equal(t, []string{"first", "theirs"}, other.rules(ctx, t, listed).Properties.Rules)
+	})
+}
+
+func TestAWriteAfterAChangeWhoseEndOnlyTheSDKSawIsNotLate(t *testing.T) {
+	for name, expired := range map[string]bool{"its operation can be read": false, "its operation has expired": true} {
+		kit.Bubble(t, name, func(t *testing.T) {
+			server, ctx := &fakearm.Server{Stores: true, Duration: 20 * time.Second}, anHour(t)
+			c := azcoreSDK.connect(t, server, over(server), 0)
+			c.rules(ctx, t, listed)
+			short, cancel := context.WithTimeout(ctx, 5*time.Second)
+			defer cancel()
+			_, err := c.change(short, http.MethodPut, listed, content)
+			require.NoError(t, err)
+			time.Sleep(30 * time.Second)
+
+			server.Gateway = func(r *http.Request, serve func() fakearm.Reply) fakearm.Reply {
+				if expired && server.Submissions() == 1 && r.Method == http.MethodGet {
+					return fakearm.Refusal(http.StatusNotFound, "NotFound")
+				}
+				return serve()
+			}
+			short, cancel = context.WithTimeout(ctx, 5*time.Second)
+			defer cancel()
+			_, err = c.change(short, http.MethodPut, listed, content)
+			require.NoError(t, err)
+			assert.Equal(t, 2, server.Submissions())
+		})
+	}
+}

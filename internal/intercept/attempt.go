@@ -29,7 +29,7 @@ type run struct {
 }
 
 // resends reports whether it falls to the engine to send a refusal again.
-func (r *run) resends() bool { return !r.callerHolds && !r.Enclosing.WillRetry(!r.Read) }
+func (r *run) resends() bool { return !r.callerHolds && !r.Enclosing.WillRetry(r.isReported()) }
 
 // attempt makes one, and tells the loop how it ended.
 func (r *run) attempt(ctx context.Context) {
@@ -83,7 +83,7 @@ func (r *run) check(ctx context.Context, a Attempt) outcome.Result {
 	// The last attempt is at the budget's end, so its check has to use some of the margin.
 	ctx, cancel := within(ctx, max(r.loop.Budget().Left(), r.loop.Budget().Margin()/2, time.Second))
 	defer cancel()
-	return r.Check(ctx, a)
+	return r.Check(ctx)
 }
 
 func (r *run) sendAndFollow(ctx context.Context, a Attempt, turns [2]*ratelimit.Turn) outcome.Result {

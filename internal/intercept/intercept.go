@@ -30,6 +30,8 @@ type Call struct {
 	Throttles [2]*ratelimit.Call // its places at the Policy's Throttle, and at the interceptor's own
 	Name      string             // for events, unless the context has one
 	Read      bool               // it changes nothing
+	// Unreported is for a request whose success does not show that anything was changed. The callback around it knows better.
+	Unreported bool
 
 	Locks *keyedmutex.Mutex
 	Keys  []string // taken before each attempt
@@ -45,7 +47,7 @@ type Call struct {
 type Request interface {
 	// NeedsCheck reports whether Check is to be called, as the last thing before Send, which it prevents if it fails.
 	NeedsCheck(Attempt) bool
-	Check(context.Context, Attempt) outcome.Result
+	Check(context.Context) outcome.Result
 	// Send sends the request once.
 	Send(context.Context, Attempt) Sent
 	// MayRepeat reports whether it is safe to make another attempt after one that ended so.
@@ -127,7 +129,7 @@ func (e *Engine) Do(ctx context.Context, c *Call) End {
 	r.callerHolds = len(c.Keys) > 0 && len(r.keys) == 0 && !c.Enclosing.Exists()
 
 	end := End{Result: outcome.Result{Effect: outcome.Unknown}} // if it panics
-	if !c.Read {
+	if c.isReported() {
 		report := c.Enclosing.Begin()
 		defer func() { report(end.Result) }()
 	}
@@ -143,6 +145,8 @@ func (e *Engine) Do(ctx context.Context, c *Call) End {
 	}
 	return end
 }
+
+func (c *Call) isReported() bool { return !c.Read && !c.Unreported }
 
 func (c *Call) named(ctx context.Context) context.Context {
 	if (len(c.Keys) > 0 || c.TakeTurns || ctxkey.Observed(ctx)) && progress.Name(ctx) == "" {

@@ -30,7 +30,7 @@ func leaveRunning(locks *keyedmutex.Mutex, keys []string, op Operation) {
 	}
 }
 
-// awaitLeft waits, within limit, for the end of what was left running under keys. If the polls of one fail, it goes on.
+// awaitLeft waits, within limit, for the end of what was left running under keys. If a poll fails, it goes on.
 func (r *run) awaitLeft(ctx context.Context, keys []string, limit time.Duration) error {
 	began := clock.Now(ctx)
 	for _, key := range keys {
@@ -38,11 +38,11 @@ func (r *run) awaitLeft(ctx context.Context, keys []string, limit time.Duration)
 		if !ok {
 			continue
 		}
-		r.late = true
 		waiting, cancel := within(ctx, min(limit, leftRunning.MaxAge)-clock.Since(ctx, began))
 		result := op.Follow(outcome.Intercepted(waiting), r.Request)
 		ended := clock.Err(waiting)
 		cancel()
+		r.late = r.late || clock.Since(ctx, began) >= time.Second // or else the first poll saw its end
 		if result.Effect == outcome.Accepted && ended != nil && (limit < leftRunning.MaxAge || ctx.Err() != nil) {
 			return &keyedmutex.Error{Key: key, Waited: clock.Since(ctx, began), Err: fmt.Errorf("%w: an earlier caller's operation is still running: %w", keyedmutex.ErrLocked, ended)}
 		}

@@ -5,10 +5,12 @@ import (
 	"compress/gzip"
 	"io"
 	"net/http"
+	"regexp"
 	"strconv"
 	"time"
 
 	"github.com/cloudmut/cloudmut/classify"
+	"github.com/cloudmut/cloudmut/internal/outcome"
 	"github.com/cloudmut/cloudmut/internal/tag"
 )
 
@@ -65,9 +67,10 @@ func (a *Answer) SetBody(data []byte) {
 	}
 }
 
-func (a *Answer) close() {
+// release frees the connection of an answer that was too large to be read whole. What was read stays readable.
+func (a *Answer) release() {
 	if a != nil {
-		_ = a.Body.Close() // nobody will read it
+		_ = a.Body.Close() // nobody needs the rest
 	}
 }
 
@@ -86,6 +89,9 @@ func (a *Answer) Err() error {
 	return Redact(classify.FromResponse(&copied))
 }
 
+// partSucceeded matches the result of one item of a bulk request.
+var partSucceeded = regexp.MustCompile(`(?i)"(status|status_?code|code)"\s*:\s*"?20[0-4]\b[^0-9.]|"(success|ok)"\s*:\s*true`)
+
 // judged returns err, which is that of a, with the verdict that its status demands. A 5xx is never a refusal,
 // whatever its words: a gateway can give one after the change was made. A 429 is a refusal.
 func (a *Answer) judged(err error) error {
@@ -93,6 +99,8 @@ func (a *Answer) judged(err error) error {
 	switch status := a.StatusCode; {
 	case status >= 500 && status != http.StatusNotImplemented && status != http.StatusHTTPVersionNotSupported:
 		v.Kind, v.Ambiguous = classify.Transient, true
+	case outcome.IsRefusal(v.Kind) && partSucceeded.Match(a.Data):
+		v.Kind, v.Ambiguous, v.Reason = classify.Unknown, true, "the answer says that a part of the request succeeded"
 	case status == http.StatusTooManyRequests && v.Kind == classify.Transient:
 		v.Kind, v.Ambiguous = classify.Throttled, false
 	default:

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -40,8 +41,20 @@ func (c *call) beginWrite() {
 		return
 	}
 	res, _ := c.resources.Get(c.resourceKey())
-	c.guard = guard{applies: true, wasRead: time.Since(res.readAt) <= intercept.RecentRead}
-	c.guard.reads = slices.DeleteFunc(slices.Clone(res.reads), func(r *read) bool { return time.Since(r.at) > intercept.RecentRead })
+	wasRead := time.Since(res.readAt) <= intercept.RecentRead
+	if wasRead && c.bodyHasPrecondition() {
+		return
+	}
+	if r.Method != http.MethodPut {
+		res.patched = nil
+	}
+	reads := slices.DeleteFunc(slices.Concat(res.patched, res.reads), func(r *read) bool { return time.Since(r.at) > intercept.RecentRead })
+	c.guard = guard{applies: true, wasRead: wasRead, reads: reads}
+}
+
+func (c *call) bodyHasPrecondition() bool {
+	var body bytes.Buffer
+	return c.plan.Precondition != nil && c.body.copyTo(&body) && c.plan.Precondition.Match(body.Bytes())
 }
 
 // mayMissChange reports whether it guards a write for which a read may not show what the service is busy with.
@@ -59,13 +72,13 @@ var (
 
 // NeedsCheck implements intercept.Request.
 func (c *call) NeedsCheck(a intercept.Attempt) bool {
-	return !c.Read && c.request.Method != http.MethodPost && (a.Late || a.HoldsKey || c.guard.late)
+	return !c.Read && c.request.Method != http.MethodPost && (a.Late || c.guard.late)
 }
 
 // Check implements intercept.Request.
-func (c *call) Check(ctx context.Context, a intercept.Attempt) outcome.Result {
-	waited, err := c.awaitReader(ctx)
-	if c.guard.late = c.guard.late || a.Late || waited; err == nil && c.guard.applies && c.guard.late {
+func (c *call) Check(ctx context.Context) outcome.Result {
+	err := c.awaitReader(ctx)
+	if c.guard.late = true; err == nil && c.guard.applies {
 		err = c.compare(outcome.Intercepted(ctx))
 	}
 	if c.guard.failed = err != nil; err == nil {
@@ -80,14 +93,14 @@ func (c *call) Check(ctx context.Context, a intercept.Attempt) outcome.Result {
 }
 
 // awaitReader waits until the SDK of the last change has read the resource. Otherwise it would take this one's result for its own.
-func (c *call) awaitReader(ctx context.Context) (waited bool, err error) {
-	for began := clock.Now(ctx); ; waited = true {
+func (c *call) awaitReader(ctx context.Context) error {
+	for began := clock.Now(ctx); ; {
 		res, _ := c.resources.Get(c.resourceKey())
 		if !clock.Now(ctx).Before(res.unreadUntil) {
-			return waited, nil
+			return nil
 		}
-		if clock.Since(ctx, began) > unreadFor || clock.Sleep(ctx, 250*time.Millisecond) != nil {
-			return true, errInDoubt
+		if clock.Since(ctx, began) > PollPause || clock.Sleep(ctx, 250*time.Millisecond) != nil {
+			return errInDoubt
 		}
 	}
 }
@@ -116,11 +129,23 @@ func (c *call) compare(ctx context.Context) error {
 			}
 			answers[r.form] = a
 		}
-		if err := c.stillHolds(r, answers[r.form]); err != nil {
+		if err := c.stillHolds(r, answers[r.form]); err != nil && !c.differsEachTime(ctx, r, answers[r.form]) {
 			return err
 		}
 	}
 	return nil
+}
+
+// differsEachTime reports whether no two answers are the same, as when each has a request's ID. They then show
+// nothing. That excuses a write that has only waited, if this client has not changed the resource since r.
+func (c *call) differsEachTime(ctx context.Context, r *read, now *Answer) bool {
+	_, hasDocuments := c.Dialect.(Documents)
+	res, _ := c.resources.Get(c.resourceKey())
+	if hasDocuments || c.sends > 0 || c.recalled || r.status != now.StatusCode || !slices.Contains(res.reads, r) {
+		return false
+	}
+	again, err := c.readAgain(ctx, r.form)
+	return err == nil && again.IsSuccess() && !bytes.Equal(again.raw, now.raw)
 }
 
 func (c *call) etagOfWrite(documents Documents) string {
@@ -147,7 +172,10 @@ func (c *call) compareTags(ctx context.Context, documents Documents, etag string
 // readAgain returns the resource, or its absence.
 func (c *call) readAgain(ctx context.Context, f form) (*Answer, error) {
 	u, header := *c.request.URL, http.Header{}
-	u.RawQuery = f.query
+	if u.RawQuery = f.query; f.path != "" {
+		u.RawPath = f.path
+		u.Path, _ = url.PathUnescape(f.path) // it was escaped here
+	}
 	for name, value := range map[string]string{"Accept": f.accept, "Accept-Encoding": f.encoding} {
 		if value != "" {
 			header.Set(name, value)
@@ -191,7 +219,7 @@ func (c *call) stillHolds(r *read, now *Answer) error {
 // noteFailure is for a write whose operation has just failed. A create leaves a Failed
 // resource behind, which is no news to a caller who read that there was none.
 func (c *call) noteFailure(ctx context.Context) {
-	c.guard.reads = slices.Clone(c.guard.reads)
+	c.last.failed, c.guard.reads = true, slices.Clone(c.guard.reads)
 	for i, r := range c.guard.reads {
 		if !isAbsence(r.status) {
 			continue
@@ -204,9 +232,9 @@ func (c *call) noteFailure(ctx context.Context) {
 	}
 }
 
-// conflict is the answer to a write that was held back before it was ever sent. The caller's own loop then reads again.
-func (c *call) conflict() *http.Response {
-	body := c.Dialect.Conflict(staleMessage)
+// conflict is the answer to a change that was held back, and has no refusal of the service's to show. The caller's own loop then reads again.
+func (c *call) conflict(message string) *http.Response {
+	body := c.Dialect.Conflict(message)
 	return &http.Response{
 		Status: "409 Conflict", StatusCode: http.StatusConflict, Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
 		Header: http.Header{"Content-Type": {"application/json"}}, Request: c.request,

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/intercept"
 	"github.com/cloudmut/cloudmut/internal/outcome"
 	"github.com/cloudmut/cloudmut/waiter"
@@ -25,8 +26,8 @@ type Operation interface {
 	// Read reads the answer to a poll. It returns the operation for the next.
 	Read(*Answer) (Operation, intercept.Poll)
 	// Ended may change the first answer, now that last has shown how the operation ended.
-	// It reports whether the caller's SDK has yet to learn that by reading the resource.
-	Ended(first, last *Answer, succeeded bool) (unread bool)
+	// It returns for how long the caller's SDK may yet read the resource, and take what it sees for its own result.
+	Ended(first, last *Answer, succeeded bool) (unreadFor time.Duration)
 }
 
 // operationOf is what became of the change that was accepted with first, or else its operation.
@@ -59,7 +60,10 @@ func (o *operation) Follow(ctx context.Context, by intercept.Request) outcome.Re
 	if !ok {
 		return outcome.New(outcome.Accepted, errors.New("the operation cannot be polled through this client"))
 	}
-	options := waiter.Options{DeniedFor: intercept.DeniedFor, Rules: c.Policy.Caller.Rules}
+	options := waiter.Options{Rules: c.Policy.Caller.Rules}
+	if _, ok := c.Dialect.(Documents); ok { // elsewhere each poll has a fresh token, so a denial lasts
+		options.DeniedFor = intercept.DeniedFor
+	}
 	if c.id == o.owner {
 		options.Delay = o.delay
 	}
@@ -72,7 +76,9 @@ func (o *operation) Follow(ctx context.Context, by intercept.Request) outcome.Re
 			op, p = op.Read(last)
 			p.NotBefore, p.Err = last.retryAfter(), Redact(p.Err)
 		}
-		p.Outage = true
+		if p.Outage = true; c.id != o.owner && !p.Done && p.Err != nil && !classify.Is(p.Err, classify.Throttled) {
+			p.Err = intercept.EndUnknown(p.Err) // it may have ended long ago, and must not keep this call out
+		}
 		return p
 	}
 	err := intercept.Follow(ctx, options, c.Retry.For.Transient, poll)

@@ -38,11 +38,11 @@ var (
 	seed       = maphash.MakeSeed()
 )
 
-// A resourceKey is the hash of a resource's origin and path.
+// A resourceKey is the hash of a resource's host and path. Many services ignore letter case, and a slash at the end.
 type resourceKey uint64
 
 func (c *call) resourceKey() resourceKey {
-	return resourceKey(maphash.Comparable(seed, [2]string{c.request.URL.Host, c.plan.Resource}))
+	return resourceKey(maphash.Comparable(seed, [2]string{c.request.URL.Host, strings.ToLower(strings.TrimSuffix(c.plan.Resource, "/"))}))
 }
 
 // A resource is what the client lately did with one. Its slice is never changed in place.
@@ -52,6 +52,9 @@ type resource struct {
 	// accepted is how many of those came before a change of ours whose end is not known yet.
 	accepted   int
 	acceptedAt time.Time // of that change; zero if there is none
+	isPatch    bool
+	// patched is the reads that a PATCH has spent since the last read. A PUT may still come from them.
+	patched []*read
 	// unreadUntil is for how long an SDK may yet read the resource to learn how its change ended.
 	unreadUntil time.Time
 }
@@ -71,7 +74,7 @@ type read struct {
 }
 
 // A form is what, beside the resource, decides an answer.
-type form struct{ query, accept, encoding string }
+type form struct{ path, query, accept, encoding string } // path is "" where all its spellings are one
 
 // A digest stands for the start of a body. A decoder need not read to the end, and a watch has none.
 type digest struct {
@@ -149,13 +152,17 @@ func (c *call) readOf(a *Answer, f form) (r *read, version Version) {
 
 func (c *call) noteRead(a *Answer) {
 	h := c.request.Header
-	r, version := c.readOf(a, form{strings.Clone(c.request.URL.RawQuery), h.Get("Accept"), h.Get("Accept-Encoding")})
+	f := form{"", strings.Clone(c.request.URL.RawQuery), h.Get("Accept"), h.Get("Accept-Encoding")}
 	_, hasDocuments := c.Dialect.(Documents)
+	if !hasDocuments {
+		f.path = strings.Clone(c.request.URL.EscapedPath())
+	}
+	r, version := c.readOf(a, f)
 	c.resources.Update(c.resourceKey(), func(res resource) resource {
 		switch {
 		case !hasDocuments:
 		case version.Moving && time.Now().Before(res.unreadUntil): // the SDK is still polling
-			res.unreadUntil = time.Now().Add(unreadFor)
+			res.unreadUntil = time.Now().Add(PollPause)
 		case !version.Moving:
 			res.unreadUntil = time.Time{}
 			res = res.ended(!version.Failed)
@@ -169,7 +176,7 @@ func tagOf(etag string) uint32 { return crc32.Checksum([]byte(etag), castagnoli)
 // with returns res with r as its newest read, and without those that are old, or that a later one repeats.
 func (res resource) with(r *read) resource {
 	all, accepted := append(slices.Clip(res.reads), r), res.accepted
-	res.reads, res.accepted, res.readAt = make([]*read, 0, len(all)), 0, r.at
+	res.reads, res.patched, res.accepted, res.readAt = make([]*read, 0, len(all)), nil, 0, r.at
 	for i, old := range all {
 		if time.Since(old.at) > intercept.RecentRead || len(all)-i > maxReads || slices.ContainsFunc(all[i+1:], old.isRepeatedBy) {
 			continue
@@ -189,6 +196,11 @@ func (r *read) isRepeatedBy(later *read) bool {
 // ended returns res once our running change, if there is one, has ended. After a
 // success the reads before it are spent: its caller has written back what it read.
 func (res resource) ended(succeeded bool) resource {
+	if succeeded && res.isPatch {
+		res.patched = slices.Concat(res.patched, res.reads[:res.accepted])
+	} else if succeeded && !res.acceptedAt.IsZero() {
+		res.patched = nil
+	}
 	if succeeded {
 		res.reads = res.reads[res.accepted:]
 	}
@@ -196,17 +208,17 @@ func (res resource) ended(succeeded bool) resource {
 	return res
 }
 
-// unreadFor is a little more than the longest pause between the polls of an SDK at its defaults.
-const unreadFor = 35 * time.Second
+// PollPause is a little more than the longest pause between the polls of an SDK at its defaults.
+const PollPause = 35 * time.Second
 
 // noteChange remembers that the service has said yes to a change of the resource.
 func (c *call) noteChange(a *Answer, effect outcome.Effect, followed bool) {
 	documents, hasDocuments := c.Dialect.(Documents)
 	polledByState := hasDocuments && !followed && documents.IsPolledByState(a)
 	c.resources.Update(c.resourceKey(), func(res resource) resource {
-		res.accepted, res.acceptedAt = len(res.reads), time.Now()
+		res.accepted, res.acceptedAt, res.isPatch = len(res.reads), time.Now(), c.request.Method == http.MethodPatch
 		if polledByState {
-			res.unreadUntil = time.Now().Add(unreadFor)
+			res.unreadUntil = time.Now().Add(PollPause)
 		}
 		if effect != outcome.Accepted {
 			return res.ended(effect == outcome.Made)
@@ -216,14 +228,12 @@ func (c *call) noteChange(a *Answer, effect outcome.Effect, followed bool) {
 }
 
 // noteEnd remembers how the operation of the caller's change ended.
-func (c *call) noteEnd(succeeded, unread bool) {
+func (c *call) noteEnd(succeeded bool, unreadFor time.Duration) {
 	if c.request.Method == http.MethodPost {
 		return
 	}
 	c.resources.Update(c.resourceKey(), func(res resource) resource {
-		if unread {
-			res.unreadUntil = time.Now().Add(unreadFor)
-		}
+		res.unreadUntil = time.Now().Add(unreadFor)
 		return res.ended(succeeded)
 	})
 }

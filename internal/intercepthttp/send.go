@@ -64,13 +64,11 @@ func (c *call) nextRequest(ctx context.Context) (*http.Request, error) {
 
 // record makes s the answer for the caller, unless a later one comes.
 func (c *call) record(s sending) {
-	if c.last.answer != c.unknown.answer {
-		c.last.answer.close()
-	}
 	if s.result.Effect == outcome.Unknown {
-		c.unknown.answer.close()
 		c.unknown = s
 	}
+	c.before = c.last
+	c.before.answer.release()
 	c.sends, c.last, c.guard.failed = c.sends+1, s, false
 }
 
@@ -140,7 +138,7 @@ func (c *call) get(ctx context.Context, u *url.URL, header http.Header) (*Answer
 		turn.Report(s.result.Err)
 		return nil, asTransient(s.result.Err)
 	}
-	s.answer.close()
+	s.answer.release()
 	if turn.Report(s.answer.Err()); s.answer.ReadErr != nil {
 		return nil, asTransient(fmt.Errorf("%s: reading an answer: %w", c.Dialect.Package(), Redact(s.answer.ReadErr)))
 	}

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"time"
 
 	"github.com/cloudmut/cloudmut/classify"
@@ -43,7 +44,7 @@ type Transport struct {
 // A Plan is what a Dialect makes of one request.
 type Plan struct {
 	Name     string // for events
-	Resource string // its path, in one spelling
+	Resource string // its path
 	Read     bool   // it changes nothing
 	// Unkeyed says that the user's Keys is not asked, and that Retry.Throttle does not apply.
 	Unkeyed bool
@@ -54,6 +55,10 @@ type Plan struct {
 	// Repeat says which faults it is sent again after. Refusals are apart from that.
 	Repeat   Repeat
 	HasToken bool // the service can tell a repeat from a new request
+	// Precondition matches a body that the service itself refuses over a newer state. It may be nil.
+	Precondition *regexp.Regexp
+	// Unreported is as in an intercept.Call.
+	Unreported bool
 }
 
 // A Repeat is a set of faults.
@@ -82,11 +87,10 @@ type Dialect interface {
 
 // RoundTrip sends r as plan says, and returns the service's last answer, if there is one.
 func (t *Transport) RoundTrip(r *http.Request, plan Plan) (*http.Response, error) {
-	t.Base = cmp.Or(t.Base, http.DefaultTransport)
-	c := &call{Transport: t, plan: plan, request: r}
+	c := &call{Transport: t, plan: plan, request: r, began: time.Now()}
 	c.Call = intercept.Call{
 		Request: c, Enclosing: outcome.EnclosingOf(r.Context()), Name: plan.Name, Read: plan.Read,
-		Locks: t.Locks, Keys: plan.Keys, Parent: plan.Parent, TakeTurns: plan.TakeTurns, Follow: plan.Follow,
+		Locks: t.Locks, Keys: plan.Keys, Parent: plan.Parent, TakeTurns: plan.TakeTurns, Follow: plan.Follow, Unreported: plan.Unreported,
 	}
 	defer c.body.close()
 	if err := c.prepare(); err != nil {
@@ -114,7 +118,9 @@ type call struct {
 	id       *byte // see operation.owner
 	sends    int
 	last     sending // that the caller is to get
+	before   sending // the one before it
 	unknown  sending // the last whose effect is not known
+	began    time.Time
 	recalled bool    // the same request is remembered
 	earlier  earlier // and that, if this one counts as its repeat
 }
@@ -124,6 +130,7 @@ type sending struct {
 	answer *Answer
 	err    error // Base's own, if there is no answer
 	result outcome.Result
+	failed bool // it was accepted, and its operation failed
 }
 
 // prepare checks the options, and takes over the request's body.
@@ -148,6 +155,9 @@ func (c *call) prepare() (err error) {
 	c.Policy.Caller.Rules = throttle.Rules(c.Policy.Caller.Rules)
 
 	_, whole := c.Dialect.(Documents)
+	// An http.Client's Timeout, which sets Cancel, is meant for one request. One that began near its end would
+	// time out on its way, and a loop around the client would make it twice. ARM answers before it does the work.
+	c.Policy.KeepHalf = r.Cancel != nil && !whole && c.plan.Repeat != AfterAnyFault //nolint:staticcheck // It is only looked at.
 	if err := c.body.keep(r, whole && !c.Read); err != nil {
 		return fmt.Errorf("%s: reading the request's body: %w", c.Dialect.Package(), err)
 	}
@@ -185,10 +195,16 @@ func (c *call) MayRepeat(r outcome.Result) bool {
 // forCaller is what RoundTrip returns for a call that ended as end.
 func (c *call) forCaller(end intercept.End) (*http.Response, error) {
 	last := c.last
+	if c.isOurDoing(last) {
+		last.answer.release()
+		if last = c.before; last.answer == nil && last.err == nil {
+			return c.conflict(expiredMessage), nil
+		}
+	}
 	// The refusal may be of our own repeat, by the change that the earlier sending made.
 	gone := c.request.Method == http.MethodDelete && last.answer != nil && last.answer.StatusCode == http.StatusNotFound
 	if c.unknown.result.Err != nil && !c.Read && (last.answer.isClientError() && !gone || last.answer == nil && last.result.Effect < outcome.Unknown) {
-		last.answer.close()
+		last.answer.release()
 		last = c.unknown
 	}
 	switch {
@@ -198,11 +214,26 @@ func (c *call) forCaller(end intercept.End) (*http.Response, error) {
 	case last.err != nil:
 		return nil, last.err
 	case c.guard.failed:
-		return c.conflict(), nil
+		return c.conflict(staleMessage), nil
 	case errors.Is(end.Err, context.DeadlineExceeded):
 		return nil, timeoutError{end.ToError()}
 	}
 	return nil, end.ToError()
+}
+
+const expiredMessage = "cloudmut held this request back while another operation was in progress, and its credential was then refused. Send it again."
+
+// isOurDoing reports whether s was refused only because we sent it late, or again: its token has expired,
+// its nonce is used, or our failed create is in the way. The caller then gets what it would have got without us.
+func (c *call) isOurDoing(s sending) bool {
+	switch {
+	case s.answer == nil:
+		return false
+	case s.answer.StatusCode == http.StatusPreconditionFailed:
+		return c.before.failed
+	}
+	waited := !c.Read && c.Authorize == nil && time.Since(c.began) > time.Minute
+	return s.answer.StatusCode == http.StatusUnauthorized && (c.sends > 1 || waited)
 }
 
 // A timeoutError makes the *url.Error around it say Timeout, as it would without the Transport.
@@ -214,4 +245,19 @@ func (e timeoutError) Unwrap() error { return e.error }
 // IsReadMethod reports whether HTTP defines method as one that changes nothing.
 func IsReadMethod(method string) bool {
 	return method == "" || method == http.MethodGet || method == http.MethodHead || method == http.MethodOptions
+}
+
+var standardTransport = http.DefaultTransport
+
+// BaseOf returns the RoundTripper below self, whose Base is base. self may have been made http.DefaultTransport.
+func BaseOf(self, base http.RoundTripper) http.RoundTripper {
+	if base == nil && http.DefaultTransport == self {
+		return standardTransport
+	}
+	return cmp.Or(base, http.DefaultTransport)
+}
+
+// CloseIdleConnections passes that call on to base.
+func CloseIdleConnections(base http.RoundTripper) {
+	(&http.Client{Transport: base}).CloseIdleConnections()
 }

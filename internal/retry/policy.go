@@ -28,7 +28,9 @@ type Policy struct {
 	Delays      Delays
 	Windows     Windows
 	// WrongState, unless it is 0, shortens the window for a Busy that names no passing state.
-	WrongState  time.Duration
+	WrongState time.Duration
+	// KeepHalf has an interceptor begin no attempt in the second half of the time to the caller's deadline.
+	KeepHalf    bool
 	VerifyFor   time.Duration
 	VerifyFirst bool
 

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/intercept"
@@ -39,7 +40,6 @@ func RoundTrip(t *intercepthttp.Transport, noWait bool, r *http.Request) (*http.
 	if pipeline != nil {
 		t.Base, t.Authorize = pipeline, nil
 	}
-	t.Base = cmp.Or(t.Base, http.DefaultTransport)
 	path := segmentsOf(r.URL)
 	if !isResourceManager(r.URL, path) || intercepthttp.WasRedirectedAway(r) {
 		return t.Base.RoundTrip(r)
@@ -71,8 +71,12 @@ type dialect struct{ azcore, resendsReads bool }
 func (dialect) Package() string { return "armhttp" }
 
 // Windows leaves a change the defaults of a retryable.Policy, since ARM's operations are long.
-func (d dialect) Windows(_ *http.Request, plan intercepthttp.Plan, policy *retry.Policy) {
+func (d dialect) Windows(r *http.Request, plan intercepthttp.Plan, policy *retry.Policy) {
 	if !plan.Read {
+		// azcore's TryTimeout went with its retries. ARM answers any request within a minute or two.
+		if _, bounded := r.Context().Deadline(); plan.Repeat == intercepthttp.AfterUnsent && !bounded {
+			policy.Caller.Timeout = cmp.Or(policy.Caller.Timeout, 5*time.Minute)
+		}
 		return
 	}
 	intercept.SetWindows(policy, true, false)

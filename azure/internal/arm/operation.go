@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/intercept"
@@ -53,8 +54,9 @@ func (d dialect) Operation(method string, u *url.URL, first *intercepthttp.Answe
 	answer := Parse(first.Response, first.Data)
 	switch state := answer.ResourceProgress(); {
 	case state == Running || pending && state != Succeeded || first.ReadErr != nil:
-		// Some resources rest in a state of their own, such as Active. Without a key nobody needs to wait for that.
-		if op.untilCalm = !holdsKey; holdsKey || isMoving(answer.body.Properties.ProvisioningState) {
+		// Some resources rest in a state of their own. Without a key nobody needs to wait for one that is in doubt.
+		state := answer.body.Properties.ProvisioningState
+		if op.untilCalm = !holdsKey; holdsKey && (pending || !mayRestIn(state)) || isMoving(state) {
 			return op, outcome.Accepted, nil
 		}
 		return nil, outcome.Accepted, nil
@@ -76,7 +78,7 @@ func (op operation) Read(a *intercepthttp.Answer) (intercepthttp.Operation, inte
 		p.Done, p.Err = true, answer.Failed(errors.New(answer.cause()), op.changed)
 	case progress == Failed:
 		p.Done, p.Err = true, answer.Failed(a.Err(), op.changed)
-	case progress == Running && op.untilCalm && !isMoving(p.State):
+	case progress == Running && op.style == Resource && (op.untilCalm && !isMoving(p.State) || mayRestIn(p.State)):
 		p.Err = intercept.EndUnknown(errors.New("armhttp: the resource's state is not one that ends an operation, or shows one"))
 	case progress == Running:
 		if next := a.Header.Get("Location"); next != "" && op.style == Location && a.StatusCode == http.StatusAccepted {
@@ -103,29 +105,28 @@ func GoesWithResource(method string, changed, polled *url.URL) bool {
 	return method == http.MethodDelete && strings.HasPrefix(strings.ToLower(polled.Path)+"/", strings.ToLower(strings.TrimSuffix(changed.Path, "/"))+"/")
 }
 
-func (op operation) Ended(first, last *intercepthttp.Answer, succeeded bool) (unread bool) {
+func (op operation) Ended(first, last *intercepthttp.Answer, succeeded bool) (unreadFor time.Duration) {
 	first.Header.Set("Retry-After", "1") // at 0, go-azure-sdk polls without a pause
 	first.Header.Del("Retry-After-Ms")
 	first.Header.Del("X-Ms-Retry-After-Ms")
 	if op.azcore {
 		first.Header.Del("Retry-After")
 	}
-	switch {
-	case op.azcore && op.isDeleted(last): // azcore would take that 404 for a failure
+	if op.azcore && op.isDeleted(last) { // azcore would take that 404 for a failure
 		first.StatusCode, first.Status = http.StatusNoContent, "204 No Content"
 		first.Header.Del("Azure-AsyncOperation")
 		first.Header.Del("Location")
 		first.SetBody(nil)
-	case op.azcore && op.style == Resource && last.StatusCode == http.StatusOK: // azcore believes this body, and reads nothing more
-		first.SetBody(last.Data)
-	default:
-		if body, contradicts := withoutOldState(first.Data, succeeded); contradicts {
-			first.SetBody(body)
-		}
-		// go-azure-sdk looks for the end of a DELETE in the resource too.
-		return !op.azcore && (op.style == Resource || op.method == http.MethodDelete)
+	} else if body, contradicts := withoutOldState(first.Data, succeeded); contradicts {
+		first.SetBody(body)
 	}
-	return false
+	switch {
+	case op.style == Resource, op.method == http.MethodDelete && !op.azcore: // go-azure-sdk looks for the end of a DELETE in the resource too
+		return intercepthttp.PollPause
+	case succeeded && op.method != http.MethodDelete: // most SDKs poll once more, and then read the result
+		return 3 * time.Second
+	}
+	return 0
 }
 
 // withoutOldState is for the first answer to a change that has ended. That can show the resource as it was before,

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/cloudmut/cloudmut/internal/intercepthttp"
@@ -128,5 +129,10 @@ func showsOnlySucceeded(body []byte) bool {
 // isMoving reports whether a provisioning state says that work is going on.
 func isMoving(state string) bool {
 	state = strings.ToLower(state)
-	return strings.HasSuffix(state, "ing") && state != "running" || state == "accepted" || strings.HasSuffix(state, "inprogress")
+	return strings.HasSuffix(state, "ing") && state != "running" && state != "pending" || state == "accepted" || strings.HasSuffix(state, "inprogress")
+}
+
+// mayRestIn reports whether some resource is known to stay in a provisioning state, though that is not a terminal one.
+func mayRestIn(state string) bool {
+	return slices.Contains([]string{"active", "created", "disabled", "enabled", "pending", "provisioned", "ready"}, strings.ToLower(state))
 }
