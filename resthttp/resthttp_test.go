@@ -338,3 +338,22 @@ func TestItCanBeTheDefaultTransportAndClosesIdleConnections(t *testing.T) {
 		t.Error("the connection is still open")
 	}
 }
+
+func TestAPOSTThatWeLeftTooLittleTimeIsNotMadeTwice(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		began, creates := time.Now(), 0
+		slow := compare.Protocol(func(r *http.Request, _ []byte) (compare.Reply, error) {
+			if time.Since(began) < 14*time.Second {
+				return throttled.Reply, nil
+			}
+			creates++
+			return made.Reply, kit.Sleep(r.Context(), 20*time.Second)
+		})
+		client := &http.Client{Timeout: 30 * time.Second, Transport: &resthttp.Transport{Base: slow}}
+		for range 3 { // the caller's own loop
+			_, err := compare.Do[struct{}](t.Context(), client, http.MethodPost, host, "")
+			assert.Error(t, err)
+		}
+		assert.Equal(t, 1, creates)
+	})
+}

@@ -37,6 +37,8 @@ type earlier struct {
 	guard     guard
 	enclosing outcome.Enclosing
 	unknown   error // why it may have been made, if it may
+	// cutOffAt is when it timed out, after we had used up a part of its time.
+	cutOffAt time.Time
 	// These are for a 409.
 	conflictAt time.Time
 	repeats    int
@@ -72,7 +74,7 @@ func (c *call) recallEarlier() error {
 	if e.unknown == nil {
 		return nil
 	}
-	if c.Enclosing.SendsOnce() && e.enclosing == c.Enclosing && !c.isIdempotent() {
+	if (c.Enclosing.SendsOnce() && e.enclosing == c.Enclosing || time.Since(e.cutOffAt) < time.Minute) && !c.isIdempotent() {
 		return fmt.Errorf("%s: the request may have been made, so it was not sent again: %w", c.Dialect.Package(), e.unknown)
 	}
 	// Its own first sending may be what is in the way, so it must not wait for that to end.
@@ -96,7 +98,9 @@ func (c *call) remember(end intercept.End) {
 		e.unknown = c.earlier.unknown
 	}
 	if end.Effect == outcome.Unknown && !c.plan.HasToken && (!c.isIdempotent() || c.Enclosing.SendsOnce()) {
-		e.unknown = end.ToError()
+		if e.unknown = end.ToError(); c.Policy.KeepHalf && c.sends > 1 && c.request.Context().Err() != nil {
+			e.cutOffAt = time.Now()
+		}
 	}
 	// An SDK repeats an error, a 409, a 429 and a 5xx. After any other answer it is the caller's turn.
 	repeated := answer == nil || answer.StatusCode == http.StatusTooManyRequests || answer.StatusCode >= 500

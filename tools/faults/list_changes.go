@@ -4,7 +4,7 @@ var changeFaults = []fault{
 	{"ambiguity is forgotten", "./retryable", "internal/retry/loop.go", "max(l.effect, r.Effect)", "r.Effect"},
 	{"RetryAfter is ignored", "./retryable", "internal/retry/loop.go", "clock.Spread(retryAfter, min(window, timeLeft))", "0"},
 	{"a Final error is retried", "./retryable", "internal/retry/policy.go", " && !v.Final", ""},
-	{"the first no is believed", "./retryable", "internal/retry/verify.go", "l.policy.verifyFor == 0 ||", "true ||"},
+	{"the first no is believed", "./retryable", "internal/retry/verify.go", "l.policy.VerifyFor == 0 ||", "true ||"},
 	{"a slow no is believed", "./retryable", "internal/retry/verify.go", "asked.Sub(firstNo)", "clock.Since(ctx, firstNo) + 0*asked.Sub(firstNo)"},
 	{"no second look after Exists", "./retryable", "internal/retry/verify.go", "case l.effect != outcome.Unknown:", "default:"},
 	{"the token outlives a failed operation", "./retryable", "internal/retry/loop.go", "l.token = newToken() //", "//"},

@@ -9,7 +9,7 @@ var readFaults = []fault{
 
 	{"a cheap read is handed out", "./fresh", "fresh/cheap.go", "m != nil || !g.equal(held, cheap) && !g.equal(before, cheap) {", "func() bool { held, _ = cheap, before; return m != nil }() {"},
 	{"Cheap is trusted after a failure", "./fresh", "fresh/authoritative.go", "s.failed = !accepted", "s.failed = !accepted && false"},
-	{"a read that began before Invalidate counts as after it", "./fresh", "fresh/authoritative.go", "s.held, s.hasHeld = r, true", "r.writes = s.writes; s.held, s.hasHeld = r, true"},
+	{"a read that began before Invalidate counts as after it", "./fresh", "fresh/authoritative.go", "s.held, s.hasHeld, s.heldIsEarlier = r,", "r.writes = s.writes; s.held, s.hasHeld, s.heldIsEarlier = r,"},
 	{"an Invalidate during a watch's read is missed", "./fresh", "fresh/watch.go", "if w.state.writes != w.writesSeen {", "if false {"},
 	{"an equal read does not restart a loss's time", "./fresh", "fresh/authoritative.go", "s.latest, s.refused = r, nil", "s.latest = r"},
 	{"an item that came back keeps its time", "./fresh", "fresh/confirmloss.go", "delete(since, item)", "_ = item"},

@@ -58,7 +58,7 @@ var commonPhrases = []Phrases{
 		"too many concurrent requests|connections|calls", "too many <any> requests", "too many <any> <any> requests", "too often", "too many concurrent attempts", "multiple times within",
 	}},
 	{Kind: kind.Throttled, On: OnQuota | OnThrottled | OnDenied, Patterns: []string{
-		"per minute|second|hour", "per-minute|per-second", "rate limit|limits|limiter", "number of requests|calls", "attempt limit exceeded",
+		"per minute|second|hour", "per-minute|per-second", "rate limit|limits|limiter", "number of requests|calls", "for time interval", "attempt limit exceeded",
 	}},
 	{Kind: kind.Throttled, On: OnUnknown | OnCatchAll, Patterns: []string{
 		"retry quota exceeded", "rate limit|limiter", "quota|limit ... per minute|second", "client-side throttling",
@@ -208,7 +208,7 @@ var commonHints = []Phrases{
 	// A state that does not pass outweighs any advice to wait.
 	{Kind: kind.Invalid, On: OnInvalid, Patterns: []string{"in <halted> state|status", "in a|the|state|status <halted>", "state|status is <halted>"}},
 	{Kind: kind.Invalid, On: OnUnknown, Patterns: []string{"current state|status <lasting>"}},
-	{Kind: kind.Invalid, On: OnVague, Patterns: []string{"be specified|enabled|set|used|provided ... simultaneously"}},
+	{Kind: kind.Invalid, On: OnVague, Patterns: []string{"be specified|enabled|set|used|provided ... simultaneously", "from|to in progress"}},
 	{Kind: kind.Busy, On: OnVague | OnOutdated, Patterns: []string{
 		"not ready", "not yet ready|available|active|provisioned|complete|completed|finished", "not ready|available|active yet",
 		"is|are <moving>", "in progress", "simultaneously", "wait ... to complete|finish", "<moving> state",
