@@ -63,6 +63,8 @@ type shared struct {
 	invalid error
 	engine  intercept.Engine
 	reads   recentReads
+	// unsettled has the identities of the changes that lately failed, and may have been made.
+	unsettled intercept.Recent[uint64, struct{}]
 }
 
 // The middlewares, in the order in which a request passes them. Between attemptID

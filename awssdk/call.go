@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/aws/smithy-go/middleware"
@@ -64,11 +65,11 @@ func (*call) ID() string { return callID }
 
 // HandleFinalize runs around all the SDK's attempts.
 func (c *call) HandleFinalize(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
-	c.attempts = attempts{began: time.Now(), Call: intercept.Call{Request: c, Name: c.operation, Read: isRead(c.operation), Policy: *c.policy}}
-	if enclosing := outcome.EnclosingOf(ctx); enclosing.Exists() { // and not a call for another's credentials
-		c.Enclosing = enclosing
-	}
-	intercept.SetWindows(&c.Policy, c.Read, isDelete(c.operation))
+	c.attempts = attempts{began: time.Now(), Call: intercept.Call{
+		Request: c, Name: c.operation, Read: isRead(c.operation), Deletes: isDelete(c.operation), Policy: *c.policy,
+		Enclosing: outcome.EnclosingOf(ctx), OwnsRefusals: isOfTransfer(in),
+	}}
+	intercept.SetWindows(&c.Policy, c.Read, c.Deletes)
 	c.Policy.Windows.Never(classify.Transient)
 	c.Call.Throttles[0] = c.Policy.Throttle.NewCall(c.Policy.OwnRules, scope{c})
 
@@ -84,7 +85,9 @@ func (c *call) HandleFinalize(ctx context.Context, in middleware.FinalizeInput, 
 	if request, ok := in.Request.(*smithyhttp.Request); ok && request.IsStreamSeekable() && (err != nil || c.Enclosing.Exists()) {
 		_ = request.RewindStream() // for a caller who sends the same input again. If it fails, so does that
 	}
-	c.noteRead(err)
+	if c.noteRead(err); err != nil && c.unknown && !c.isSafeToRepeat() {
+		c.unsettled.Set(c.identity(), struct{}{})
+	}
 	return out, metadata, c.withEffect(err)
 }
 
@@ -139,8 +142,15 @@ func (c *call) errorOf(ctx context.Context, end intercept.End) error {
 	return outcome.WithContextError(ctx, c.lastErr)
 }
 
+// isOfTransfer reports whether S3's transfer manager makes the call. Its body is a piece of
+// a stream, which a second Apply would find used up. The same piece twice does no harm.
+func isOfTransfer(in middleware.FinalizeInput) bool {
+	request, ok := in.Request.(*smithyhttp.Request)
+	return ok && strings.Contains(request.Header.Get("User-Agent"), "s3-transfer")
+}
+
 // isSafeToRepeat reports whether sending the request twice does no harm.
-func (c *call) isSafeToRepeat() bool { return c.Read || c.hasToken }
+func (c *call) isSafeToRepeat() bool { return c.Read || c.hasToken || c.OwnsRefusals }
 
 // retryerMaySee reports whether it is safe, and of use, for the SDK to send the request again after it ended as r.
 func (c *call) retryerMaySee(r outcome.Result) bool {

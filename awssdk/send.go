@@ -83,10 +83,15 @@ func (*call) Check(context.Context) outcome.Result { return outcome.Result{} }
 
 // MayRepeat implements intercept.Request.
 func (c *call) MayRepeat(r outcome.Result) bool {
+	_, repeats := c.unsettled.Get(c.identity())
 	switch {
-	case r.Effect != outcome.Refused || c.gaveUp:
+	case c.gaveUp:
 		return false
-	case c.unknown && !c.isSafeToRepeat(): // its own first sending may be what is in the way
+	case r.Effect == outcome.NotSent: // the call for its credentials has left that to this one
+		return r.Judged.Kind == classify.Throttled
+	case r.Effect != outcome.Refused:
+		return false
+	case (c.unknown || repeats && r.Judged.Kind == classify.Busy) && !c.isSafeToRepeat(): // its own first sending may be what is in the way
 		return false
 	case c.request.GetStream() != nil && !c.request.IsStreamSeekable():
 		return false

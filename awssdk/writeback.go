@@ -33,7 +33,10 @@ type read struct {
 }
 
 // An identifier is a text field of an input, as hashes.
-type identifier struct{ name, value uint64 }
+type identifier struct {
+	name, value uint64
+	isARN       bool // so it may be what another calls by its name
+}
 
 var seed = maphash.MakeSeed()
 
@@ -42,6 +45,9 @@ func (c *call) noteRead(err error) {
 	verb, noun := split(c.operation)
 	if verb != "Get" && verb != "Describe" || err != nil && !classify.Is(err, classify.NotFound) {
 		return
+	}
+	if c.operation == "TransactGetItems" {
+		noun = "Item"
 	}
 	r := read{c.host, noun, identifiersOf(c.input), time.Now()}
 	all := &c.reads
@@ -55,7 +61,7 @@ func (c *call) noteRead(err error) {
 }
 
 // preconditions are the fields with which AWS itself refuses a write over a newer state.
-var preconditions = []string{"ConditionExpression", "Expected", "IfMatch", "IfNoneMatch", "LockToken", "RevisionId"}
+var preconditions = []string{"Expected", "IfMatch", "IfNoneMatch", "LockToken", "RevisionId"}
 
 // writesBack reports whether the call may write back what was read just before it began.
 func (c *call) writesBack() bool {
@@ -63,8 +69,10 @@ func (c *call) writesBack() bool {
 	if verb != "Put" && verb != "Set" && verb != "Update" {
 		return false
 	}
-	for name := range fieldsOf(c.input) {
-		if slices.Contains(preconditions, name) {
+	for name, field := range fieldsOf(c.input) {
+		// A condition that compares no value, such as attribute_exists(id), holds for a newer item too.
+		text, _ := textOf(field)
+		if slices.Contains(preconditions, name) || name == "ConditionExpression" && (strings.Contains(text, ":") || strings.Contains(text, "not_exists")) {
 			return false
 		}
 	}
@@ -74,7 +82,7 @@ func (c *call) writesBack() bool {
 
 	written := identifiersOf(c.input)
 	differs := func(id identifier) bool {
-		return slices.ContainsFunc(written, func(w identifier) bool { return w.name == id.name && w.value != id.value })
+		return slices.ContainsFunc(written, func(w identifier) bool { return w.name == id.name && w.isARN == id.isARN && w.value != id.value })
 	}
 	return slices.ContainsFunc(reads, func(r read) bool {
 		age := c.began.Sub(r.at)
@@ -86,14 +94,23 @@ func (c *call) writesBack() bool {
 func identifiersOf(input any) (ids []identifier) {
 	for name, field := range fieldsOf(input) {
 		if text, ok := textOf(field); ok {
-			ids = append(ids, identifier{maphash.String(seed, name), maphash.String(seed, text)})
+			ids = append(ids, identifier{maphash.String(seed, name), maphash.String(seed, text), strings.HasPrefix(text, "arn:")})
 		} else if field.Kind() == reflect.Map && (name == "Key" || name == "Item") {
 			for attribute, value := range field.Seq2() {
-				ids = append(ids, identifier{maphash.String(seed, "."+attribute.String()), maphash.String(seed, fmt.Sprint(value.Interface()))})
+				ids = append(ids, identifier{maphash.String(seed, "."+attribute.String()), maphash.String(seed, fmt.Sprint(value.Interface())), false})
 			}
 		}
 	}
 	return ids
+}
+
+// identity is the same for a call and for the caller's own repeat of it.
+func (c *call) identity() uint64 {
+	sum := maphash.String(seed, c.host+"/"+c.operation)
+	for _, id := range identifiersOf(c.input) {
+		sum += maphash.Comparable(seed, id) // in any order
+	}
+	return sum
 }
 
 // firstIdentifier is a guess at the parent of what a call is about. It takes no lock, so a wrong one costs only time.

@@ -92,6 +92,7 @@ var textsByKind = map[string][]string{
 		`object is being deleted: namespaces "a" already exists`,
 	},
 	"throttled": {
+		"Write requests exceeded the limit of '9' for time interval '01:00:00'. Try again after '30' seconds",
 		awsV1(400, "LimitExceededException", "The rate of admin requests is too high"),
 		awsV2("ListWidgets", 400, "TooManyRequestsException", "One is already in progress."),
 		grpc("ResourceExhausted", "Quota exceeded for limit 'WidgetQps' of a"),
@@ -176,6 +177,7 @@ var textsByKind = map[string][]string{
 		google(400, "Service account a@b.example does not exist.", "badRequest"),
 	},
 	"outdated": {
+		awsV2("TransactWriteItems", 400, "TransactionCanceledException", "See the reasons [ConditionalCheckFailed, TransactionConflict]"),
 		awsV1(400, "ConcurrentModificationException", "The current version and yours do not match"),
 		awsV2("ModifyManagedPrefixList", 400, "PrefixListVersionMismatch", "No."),
 		`updating the quota: Operation cannot be fulfilled on resourcequotas "a": the object has been modified`,
@@ -270,6 +272,7 @@ var textsByKind = map[string][]string{
 		`Error from server (Forbidden): pods "a" is forbidden: exceeded quota: team`,
 	},
 	"invalid": {
+		awsV2("MoveCard", 400, "BadRequest", "A move from In Progress to Done is not allowed"),
 		azcoreText(200, "VMExtensionProvisioningError", `{"error": {"message": "The script got 404 Not Found from a server"}}`),
 		autorest(200, "VMExtensionProvisioningError", "The script said: connection timed out"),
 		"The connection to the server localhost:8080 was refused",

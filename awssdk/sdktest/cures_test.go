@@ -225,12 +225,13 @@ func TestAWriteOfWhatWasJustReadIsLeftToTheRetryer(t *testing.T) {
 		condition *string
 		sentAgain bool
 	}{
-		"the same item":     {read: ok, key: "a"},
-		"that was absent":   {read: answer{400, "ResourceNotFoundException"}, key: "a"},
-		"another item":      {read: ok, key: "b", sentAgain: true},
-		"long ago":          {read: ok, key: "a", age: 2 * time.Minute, sentAgain: true},
-		"a read that fails": {read: invalid, key: "a", sentAgain: true},
-		"with a condition":  {read: ok, key: "a", condition: new("version = :v"), sentAgain: true},
+		"the same item":                   {read: ok, key: "a"},
+		"that was absent":                 {read: answer{400, "ResourceNotFoundException"}, key: "a"},
+		"another item":                    {read: ok, key: "b", sentAgain: true},
+		"long ago":                        {read: ok, key: "a", age: 2 * time.Minute, sentAgain: true},
+		"a read that fails":               {read: invalid, key: "a", sentAgain: true},
+		"with one that any version meets": {read: ok, key: "a", condition: new("attribute_exists(id)")},
+		"with a condition":                {read: ok, key: "a", condition: new("version = :v"), sentAgain: true},
 	} {
 		kit.Bubble(t, name, func(t *testing.T) {
 			c := dynamodb.NewFromConfig(answering(tt.read, answer{400, "TransactionConflictException"}, ok).config(awssdk.Options{}))

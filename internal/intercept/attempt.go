@@ -3,6 +3,7 @@ package intercept
 import (
 	"context"
 	"errors"
+	"regexp"
 	"time"
 
 	"github.com/cloudmut/cloudmut/classify"
@@ -29,7 +30,12 @@ type run struct {
 }
 
 // resends reports whether it falls to the engine to send a refusal again.
-func (r *run) resends() bool { return !r.callerHolds && !r.Enclosing.WillRetry(r.isReported()) }
+func (r *run) resends() bool {
+	return !r.callerHolds && (r.OwnsRefusals || !r.Enclosing.WillRetry(r.isReported()))
+}
+
+// beingDeleted shows that a delete has met another. Sent again, it would delete what is then made in that place.
+var beingDeleted = regexp.MustCompile(`(?i)being (deleted|removed|terminated|destroyed)|deleting|terminating|(pending|for|under)[ _-]?delet|delet(e|ion)[ _-]?(is |already )*(in[ _-]?progress|pending)`)
 
 // attempt makes one, and tells the loop how it ended.
 func (r *run) attempt(ctx context.Context) {
@@ -64,7 +70,7 @@ func (r *run) attempt(ctx context.Context) {
 	if result.Err == nil {
 		return
 	}
-	if !r.resends() || !r.MayRepeat(result) {
+	if !r.resends() || !r.MayRepeat(result) || r.Deletes && result.Judged.Kind == classify.Busy && beingDeleted.MatchString(result.Err.Error()) {
 		r.loop.Stop()
 	} else if kind := result.Judged.Kind; kind == classify.Busy || kind == classify.Throttled {
 		r.refused(ctx, kind)

@@ -30,6 +30,9 @@ type Call struct {
 	Throttles [2]*ratelimit.Call // its places at the Policy's Throttle, and at the interceptor's own
 	Name      string             // for events, unless the context has one
 	Read      bool               // it changes nothing
+	Deletes   bool
+	// OwnsRefusals has it sent again here, even inside a Run, whose Apply could not make the same request again.
+	OwnsRefusals bool
 	// Unreported is for a request whose success does not show that anything was changed. The callback around it knows better.
 	Unreported bool
 

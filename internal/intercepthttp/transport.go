@@ -89,7 +89,7 @@ type Dialect interface {
 func (t *Transport) RoundTrip(r *http.Request, plan Plan) (*http.Response, error) {
 	c := &call{Transport: t, plan: plan, request: r, began: time.Now()}
 	c.Call = intercept.Call{
-		Request: c, Enclosing: outcome.EnclosingOf(r.Context()), Name: plan.Name, Read: plan.Read,
+		Request: c, Enclosing: outcome.EnclosingOf(r.Context()), Name: plan.Name, Read: plan.Read, Deletes: r.Method == http.MethodDelete,
 		Locks: t.Locks, Keys: plan.Keys, Parent: plan.Parent, TakeTurns: plan.TakeTurns, Follow: plan.Follow, Unreported: plan.Unreported,
 	}
 	defer c.body.close()

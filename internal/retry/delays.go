@@ -9,7 +9,10 @@ import (
 )
 
 // Delays is a series of pauses that double from shortest to longest.
-type Delays struct{ shortest, longest time.Duration }
+type Delays struct {
+	shortest, longest time.Duration
+	isDefault         bool // shortest is
+}
 
 // NewDelays reads MinDelay and MaxDelay. ordered is false if they are the wrong way round.
 func NewDelays(minDelay, maxDelay time.Duration) (d Delays, ordered bool) {
@@ -18,7 +21,14 @@ func NewDelays(minDelay, maxDelay time.Duration) (d Delays, ordered bool) {
 	if minDelay < 0 && maxDelay == 0 {
 		hi = 0
 	}
-	return Delays{min(lo, limit), min(hi, limit)}, ordered
+	return Delays{min(lo, limit), min(hi, limit), minDelay == 0}, ordered
+}
+
+// fitInto shortens the default pauses so that a few fit into total, as those of an SDK's quick retries would have.
+func (d *Delays) fitInto(total time.Duration) {
+	if d.isDefault {
+		d.shortest = min(d.shortest, max(total/32, time.Millisecond))
+	}
 }
 
 // doublings is enough for any series to reach its longest pause.

@@ -73,8 +73,11 @@ func StartReads(ctx context.Context, p Policy) *Loop {
 // sets no timer and changes no context: its caller keeps each wait within the [Loop.Budget].
 func StartIntercepted(ctx context.Context, p *Policy) *Loop {
 	budget := earlyBudget(ctx, p.Timeout)
-	if p.KeepHalf && budget.margin > 0 {
-		budget.margin = clock.Left(ctx) / 2
+	if budget.margin > 0 { // there is a deadline
+		total := clock.Left(ctx)
+		if p.Delays.fitInto(total); p.KeepHalf {
+			budget.margin = total / 2
+		}
 	}
 	return &Loop{policy: p, change: &sentAgainAsItIs, caller: ctx, ctx: ctx, budget: budget, began: budget.since}
 }

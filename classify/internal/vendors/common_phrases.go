@@ -58,16 +58,17 @@ var commonPhrases = []Phrases{
 		"too many concurrent requests|connections|calls", "too many <any> requests", "too many <any> <any> requests", "too often", "too many concurrent attempts", "multiple times within",
 	}},
 	{Kind: kind.Throttled, On: OnQuota | OnThrottled | OnDenied, Patterns: []string{
-		"per minute|second|hour", "per-minute|per-second", "rate limit|limits|limiter", "number of requests|calls", "for time interval", "attempt limit exceeded",
+		"per minute|second|hour", "per-minute|per-second", "rate limit|limits|limiter", "number of requests|calls", "attempt limit exceeded",
 	}},
 	{Kind: kind.Throttled, On: OnUnknown | OnCatchAll, Patterns: []string{
-		"retry quota exceeded", "rate limit|limiter", "quota|limit ... per minute|second", "client-side throttling",
+		"retry quota exceeded", "rate limit|limiter", "quota|limit ... per minute|second", "client-side throttling", "limit ... for time interval",
 	}},
 	{Kind: kind.Throttled, On: OnThrottled | OnRate, Patterns: []string{
 		"number of ... requests|calls|operations|attempts|retries|connections|concurrent", "per minute|second|hour",
 	}},
 	{Kind: kind.Quota, On: OnThrottled | OnRate, Patterns: []string{"maximum number of ... reached", "insufficient ... quota"}},
 	// A lost optimistic write.
+	{Kind: kind.Outdated, On: OnBusy, Patterns: []string{"conditionalcheckfailed"}}, // one of the reasons why a transaction was cancelled
 	{Kind: kind.Outdated, On: OnAny, Patterns: []string{
 		"fingerprint|etag|etags ... mismatch|stale|outdated", "fingerprint|etag ... does|did not match",
 		"revision ... does|did not match", "version conflict",
