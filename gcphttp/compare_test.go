@@ -31,7 +31,10 @@ const sqlProject = "/sql/v1beta4/projects/p"
 func cloudSQLOf(s *compare.Service) compare.Protocol {
 	return func(r *http.Request, body []byte) (compare.Reply, error) {
 		op, _ := strconv.Atoi(path.Base(r.URL.Path))
-		status, err := compare.Running, error(nil)
+		var (
+			status compare.Status
+			err    error
+		)
 		switch {
 		case r.Method != http.MethodGet:
 			if status, op, err = s.Change(r.Context(), compare.Parse[compare.Change](body)); status != compare.Running {

@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"regexp"
 
+	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/intercept"
 	"github.com/cloudmut/cloudmut/internal/intercepthttp"
 	"github.com/cloudmut/cloudmut/internal/ratelimit"
@@ -49,34 +50,39 @@ type Transport struct {
 // After a 5xx or a lost answer it repeats only reads, and changes with the caller's own requestId.
 // A PUT or PATCH of what has just been read is not sent again after Busy: the caller gets the refusal.
 func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
-	path := parsePath(r.URL.Path)
-	plan := intercepthttp.Plan{Name: r.URL.Path, Resource: r.URL.Path, Read: isRead(r.Method, path), Repeat: intercepthttp.AfterAnyFault}
+	path := parsePath(r.URL)
+	plan := intercepthttp.Plan{Name: r.URL.Path, Resource: path.resource(), Read: path.isRead(r.Method), Repeat: intercepthttp.AfterAnyFault}
 	if !plan.Read {
-		plan.Parent, plan.TakeTurns = serviceOf(r.URL, path)+"/"+path.parent(), !path.cancels()
-		if plan.HasToken = hasRequestID(r.URL); !plan.HasToken {
+		// A cancel ends another operation, and so must not queue behind it.
+		plan.Parent, plan.TakeTurns = path.parent(), !path.hasVerb("cancel")
+		query := r.URL.Query()
+		if plan.HasToken = query.Get("requestId") != "" || query.Get("request_id") != ""; !plan.HasToken {
 			plan.Repeat = intercepthttp.AfterUnsent
 		}
 	}
 	return (&intercepthttp.Transport{
-		State: &t.state, Dialect: dialect{}, Base: t.Base, Locks: t.Locks, Keys: t.Keys, Retry: t.Retry, Throttles: t.Throttles,
+		State: &t.state, Dialect: dialect{path}, Base: t.Base, Locks: t.Locks, Keys: t.Keys, Retry: t.Retry, Throttles: t.Throttles,
 	}).RoundTrip(r, plan)
 }
 
-// dialect implements intercepthttp's Dialect and Operations.
-type dialect struct{}
+// dialect implements intercepthttp's Dialect and Operations, for the request to path. Its polls have the same service and project.
+type dialect struct{ path path }
 
 func (dialect) Package() string { return "gcphttp" }
 
-func (dialect) Windows(r *http.Request, plan intercepthttp.Plan, policy *retry.Policy) {
+func (d dialect) Windows(r *http.Request, plan intercepthttp.Plan, policy *retry.Policy) {
 	intercept.SetWindows(policy, plan.Read, r.Method == http.MethodDelete)
+	if d.path.verb == "commit" { // Firestore and Datastore have ended a transaction that met contention, so the caller must begin it again
+		policy.Windows.Never(classify.Busy)
+	}
 }
 
-func (dialect) RateLimit(r *http.Request) string {
-	path, access := parsePath(r.URL.Path), "/write"
-	if isRead(r.Method, path) {
+func (d dialect) RateLimit(r *http.Request) string {
+	access := "/write"
+	if d.path.isRead(r.Method) {
 		access = "/read"
 	}
-	return serviceOf(r.URL, path) + "/" + path.project() + access
+	return d.path.service + "/" + d.path.project() + access
 }
 
 func (dialect) Scope(r *http.Request) ratelimit.Scope { return scope{r.URL} }

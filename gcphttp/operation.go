@@ -18,11 +18,13 @@ import (
 
 // An operationBody has the fields of the four forms of an operation: Compute's, Cloud SQL's, GKE's and google.longrunning's.
 type operationBody struct {
-	Kind, Name, OperationType string
-	Zone, Region              string // Compute's are URLs
-	Status                    string // but for google.longrunning
-	Done                      bool
-	Error                     *struct {
+	Kind, Name    string
+	OperationType json.RawMessage // a number for the clients of cloud.google.com/go
+	Zone, Region  string          // Compute's are URLs
+	Status        string          // but for google.longrunning
+	Done          bool
+	CreateTime    string // no operation has it, but a Firestore document in a collection named "operations" does
+	Error         *struct {
 		Code    int // of google.rpc
 		Message string
 		Errors  []struct{ Code, Message string } // Compute's and Cloud SQL's
@@ -38,11 +40,13 @@ func parseOperation(data []byte) (b operationBody) {
 // It is made from the request, and not from selfLink, which names Google's own host even behind a custom endpoint.
 func (b *operationBody) pathAfter(p path) []string {
 	lastOf := func(link string) string { return link[strings.LastIndexByte(link, '/')+1:] }
-	scope := p.scope
+	owner, scope := p.owner, p.scope
 	switch {
-	case b.Name == "":
+	case b.Name == "" || b.CreateTime != "":
 		return nil
-	case strings.Contains("/"+b.Name, "/operations/"): // google.longrunning, and GKE where it gives the full name
+	case b.Kind == "storage#operation": // google.longrunning, but its name is not its path
+		return slices.Concat(p.root, p.rest[:min(len(p.rest), 2)], []string{"operations", lastOf(b.Name)})
+	case strings.Contains("/"+b.Name, "/operations/"), strings.HasPrefix(b.Name, "transferOperations/"): // google.longrunning
 		return append(slices.Clip(p.root), b.Name)
 	case b.Kind == "sql#operation":
 		scope = nil
@@ -50,12 +54,14 @@ func (b *operationBody) pathAfter(p path) []string {
 		scope = []string{"zones", lastOf(b.Zone)}
 	case b.Kind == "compute#operation" && b.Region != "":
 		scope = []string{"regions", lastOf(b.Region)}
-	case b.Kind == "compute#operation" && p.owner != nil:
+	case b.Kind == "compute#operation" && (owner == nil || owner[0] == "organizations"):
+		owner, scope = nil, []string{"locations", "global"}
+	case b.Kind == "compute#operation":
 		scope = []string{"global"}
-	case b.Kind != "compute#operation" && b.OperationType == "": // and so not GKE's
+	case b.OperationType == nil: // and so not GKE's
 		return nil
 	}
-	return slices.Concat(p.root, p.owner, scope, []string{"operations", b.Name})
+	return slices.Concat(p.root, owner, scope, []string{"operations", b.Name})
 }
 
 func (b *operationBody) poll() (p intercept.Poll) {
@@ -75,9 +81,9 @@ func (b *operationBody) poll() (p intercept.Poll) {
 }
 
 // Operation implements intercepthttp.Operations.
-func (dialect) Operation(_ string, u *url.URL, first *intercepthttp.Answer, _ bool) (intercepthttp.Operation, outcome.Effect, error) {
+func (d dialect) Operation(_ string, u *url.URL, first *intercepthttp.Answer, _ bool) (intercepthttp.Operation, outcome.Effect, error) {
 	body := parseOperation(first.Data)
-	polled := body.pathAfter(parsePath(u.Path))
+	polled := body.pathAfter(d.path)
 	switch p := body.poll(); {
 	case first.ReadErr != nil:
 		return nil, outcome.Accepted, nil
@@ -91,8 +97,8 @@ func (dialect) Operation(_ string, u *url.URL, first *intercepthttp.Answer, _ bo
 	return operation{&url.URL{Scheme: u.Scheme, Host: u.Host, Path: "/" + strings.Join(polled, "/"), RawQuery: query.Encode()}}, outcome.Accepted, nil
 }
 
-// keptParameters say who asks and who pays, so a poll needs them too.
-var keptParameters = []string{"key", "quotaUser", "userProject", "parentId"}
+// keptParameters say who asks, who pays and where the operation is, so a poll needs them too.
+var keptParameters = []string{"key", "quotaUser", "userProject", "parentId", "location"}
 
 // An operation implements intercepthttp.Operation.
 type operation struct{ url *url.URL }

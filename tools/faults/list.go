@@ -2,4 +2,4 @@ package main
 
 import "slices"
 
-var faults = slices.Concat(lockFaults, storeLockFaults, classifyFaults, vendorFaults, changeFaults, throttleFaults, azureFaults, readFaults)
+var faults = slices.Concat(lockFaults, storeLockFaults, classifyFaults, vendorFaults, changeFaults, throttleFaults, azureFaults, googleFaults, readFaults)
