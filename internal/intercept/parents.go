@@ -2,6 +2,7 @@ package intercept
 
 import (
 	"context"
+	"math/rand/v2"
 	"sync"
 	"time"
 
@@ -61,6 +62,9 @@ func (r *run) leaveParent() {
 	}
 }
 
+// triesPerDoubling is about how often a parent is tried while the time that it has been busy doubles.
+const triesPerDoubling = 8
+
 // refused notes a refusal as Busy. If another refused call has succeeded since the last, the parent is not stuck.
 func (r *run) refused(ctx context.Context) {
 	p := r.joinParent()
@@ -73,6 +77,12 @@ func (r *run) refused(ctx context.Context) {
 	if p.successes > p.seen {
 		p.seen = p.successes
 		r.loop.Restart()
+	}
+	// Nothing tells us when another process has finished, and pauses that double can leave the parent idle for
+	// as long as it was at work. So the calls here, between them, try several times in the time that has passed.
+	if r.TakeTurns {
+		share := float64(p.places) / triesPerDoubling * (1 - rand.Float64()/2)
+		r.loop.LimitPause(time.Duration(share * float64(clock.Since(ctx, p.refusedAt))))
 	}
 }
 

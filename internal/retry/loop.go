@@ -36,6 +36,7 @@ type Loop struct {
 
 	attempts    int
 	pauses      int            // since the last Restart
+	pauseLimit  time.Duration  // for the next pause, unless it is 0
 	latest      outcome.Result // of the last attempt
 	lastReal    outcome.Result // the same, unless the context cut that attempt short
 	cutShortErr error          // the error of that attempt, if it did
@@ -97,6 +98,9 @@ func (l *Loop) Caller() outcome.Caller {
 // Stop has no attempt follow the last one that was recorded.
 func (l *Loop) Stop() { l.stop = max(l.stop, notRetried) }
 
+// LimitPause bounds the pause after the attempt that was last recorded. MinDelay, and a delay that the service has stated, still hold.
+func (l *Loop) LimitPause(d time.Duration) { l.pauseLimit = max(d, 1) }
+
 // Close frees the loop's timer.
 func (l *Loop) Close() { l.cancel() }
 
@@ -113,6 +117,7 @@ func (l *Loop) Record(r outcome.Result) {
 	}
 	l.attempts++
 	l.pauses++
+	l.pauseLimit = 0
 	l.latest = r
 	cutShort := r.Err != nil && !l.wasAccepted() && outcome.Interrupted(l.ctx, r.Err, r.Judged)
 	if cutShort && l.lastReal.Err != nil {
@@ -174,7 +179,7 @@ func (l *Loop) plan() (time.Duration, stopReason) {
 	case retryAfter > 0 && retryAfter >= timeLeft, l.budget.early && timeLeft <= 0:
 		return 0, outOfTime
 	}
-	backoff := max(min(p.Delays.pause(l.pauses), window), p.Delays.shortest)
+	backoff := max(min(p.Delays.pause(l.pauses), window, clock.Or(l.pauseLimit, Forever)), p.Delays.shortest)
 	if l.budget.early { // the last try is at the budget's end
 		backoff = min(backoff, timeLeft)
 	}
