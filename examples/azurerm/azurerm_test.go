@@ -6,7 +6,6 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -39,9 +38,9 @@ var releases = []release{
 func TestReleasedProvidersCreateEveryScriptOnlyThroughTheTransport(t *testing.T) {
 	tofu.Find(t)
 	for _, r := range releases {
-		r.find(t)
+		tofu.FindProvider(t, r.program)
 	}
-	withOnlyLoopback(t, func(t *testing.T) {
+	tofu.WithOnlyLoopback(t, func(t *testing.T) {
 		for _, r := range releases {
 			t.Run(r.name+", directly", r.failsDirectly)
 			t.Run(r.name+", through the Transport", r.succeedsThroughTheTransport)
@@ -106,20 +105,11 @@ func (r release) newKusto() (kusto *fakekusto.Server, arrived func(*http.Request
 	}
 }
 
-// find returns the path of the provider, or skips the test.
-func (r release) find(t *testing.T) string {
-	program, err := exec.LookPath(r.program)
-	if err != nil {
-		t.Skipf("%s is not on PATH; docs/incidents.md says how to install it", r.program)
-	}
-	return program
-}
-
 // workspace serves a whole cloud on loopback, and gives the provider made-up credentials for it.
 func (r release) workspace(t *testing.T, resourceManager http.HandlerFunc) *tofu.Workspace {
 	server := httptest.NewTLSServer(fakelogin.Handler(resourceManager))
 	t.Cleanup(server.Close)
-	w := tofu.New(t, r.configuration, "example.invalid/hashicorp/azurerm", r.find(t))
+	w := tofu.New(t, r.configuration, "example.invalid/hashicorp/azurerm", tofu.FindProvider(t, r.program))
 	certificate := filepath.Join(w.Dir, "server.pem")
 	require.NoError(t, os.WriteFile(certificate, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
 	w.Set("host", server.Listener.Addr().String())

@@ -36,6 +36,16 @@ func Find(t *testing.T) string {
 	return program
 }
 
+// FindProvider returns the path of a released provider's program, or skips the test.
+func FindProvider(t *testing.T, name string) string {
+	t.Helper()
+	program, err := exec.LookPath(name)
+	if err != nil {
+		t.Skipf("%s is not on PATH; .ci/programs installs it from conda-forge", name)
+	}
+	return program
+}
+
 // New copies the directory configuration. The provider whose source is address is the program at provider.
 func New(t *testing.T, configuration, address, provider string) *Workspace {
 	t.Helper()

@@ -1,9 +1,10 @@
 //go:build !linux
 
-package azurerm_test
+package tofu
 
 import "testing"
 
-func withOnlyLoopback(t *testing.T, _ func(*testing.T)) {
+// WithOnlyLoopback skips the test.
+func WithOnlyLoopback(t *testing.T, _ func(*testing.T)) {
 	t.Skip("the providers run only in a network namespace of their own, which needs Linux")
 }

@@ -1,4 +1,4 @@
-package azurerm_test
+package tofu
 
 import (
 	"net"
@@ -12,12 +12,12 @@ import (
 )
 
 // childVariable is set in the copy of the test binary that runs in the namespace.
-const childVariable = "AZURERM_TEST_IN_NAMESPACE"
+const childVariable = "TOFU_TEST_IN_NAMESPACE"
 
-// withOnlyLoopback runs test in a copy of this process that has a new network
+// WithOnlyLoopback runs test in a copy of this process that has a new network
 // namespace, so that nothing it starts can reach another machine, whatever its
 // settings. t must be a top-level test. It is skipped if the system refuses the namespace.
-func withOnlyLoopback(t *testing.T, test func(*testing.T)) {
+func WithOnlyLoopback(t *testing.T, test func(*testing.T)) {
 	if os.Getenv(childVariable) != "" {
 		requireNoNetwork(t)
 		startLoopback(t)
