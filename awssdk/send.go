@@ -89,7 +89,7 @@ func (c *call) MayRepeat(r outcome.Result) bool {
 		return false
 	case r.Effect == outcome.NotSent: // the call for its credentials has left that to this one
 		return r.Judged.Kind == classify.Throttled
-	case r.Effect != outcome.Refused:
+	case r.Effect != outcome.Refused, classify.HasCode(r.Err, "ConditionalCheckFailed"): // one of a transaction's reasons
 		return false
 	case (c.unknown || repeats && r.Judged.Kind == classify.Busy) && !c.isSafeToRepeat(): // its own first sending may be what is in the way
 		return false

@@ -18,6 +18,7 @@ import (
 	"github.com/cloudmut/cloudmut/azure/armhttp"
 	"github.com/cloudmut/cloudmut/azure/internal/fakearm"
 	kit "github.com/cloudmut/cloudmut/internal/testkit"
+	"github.com/cloudmut/cloudmut/keyedmutex"
 )
 
 func withPolicy(service http.RoundTripper, transport *armhttp.Transport) client {
@@ -108,7 +109,7 @@ func TestPollsDoNotGetAConditionFromTheContext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server := fakearm.Script(viaAsync, succeeded)
 		header := http.Header{"If-Match": {"etag"}, "Accept-Encoding": {"gzip"}, "X-Feature": {"on"}}
-		_, err := withPolicy(server, nil).begin(http.MethodPut, scriptID)(policy.WithHTTPHeader(t.Context(), header))
+		_, err := withPolicy(server, &armhttp.Transport{Locks: new(keyedmutex.Mutex)}).begin(http.MethodPut, scriptID)(policy.WithHTTPHeader(t.Context(), header))
 		require.NoError(t, err)
 		require.Equal(t, "PUT GET", server.Traffic())
 		for i, condition := range []string{"etag", ""} {

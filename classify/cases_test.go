@@ -177,7 +177,6 @@ var textsByKind = map[string][]string{
 		google(400, "Service account a@b.example does not exist.", "badRequest"),
 	},
 	"outdated": {
-		awsV2("TransactWriteItems", 400, "TransactionCanceledException", "See the reasons [ConditionalCheckFailed, TransactionConflict]"),
 		awsV1(400, "ConcurrentModificationException", "The current version and yours do not match"),
 		awsV2("ModifyManagedPrefixList", 400, "PrefixListVersionMismatch", "No."),
 		`updating the quota: Operation cannot be fulfilled on resourcequotas "a": the object has been modified`,

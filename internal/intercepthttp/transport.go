@@ -154,10 +154,11 @@ func (c *call) prepare() (err error) {
 	c.Call.Throttles[1] = throttle.NewCall(c.Policy.OwnRules, c.Dialect.Scope(r))
 	c.Policy.Caller.Rules = throttle.Rules(c.Policy.Caller.Rules)
 
-	_, whole := c.Dialect.(Documents)
 	// An http.Client's Timeout, which sets Cancel, is meant for one request. One that began near its end would
-	// time out on its way, and a loop around the client would make it twice. ARM answers before it does the work.
-	c.Policy.KeepHalf = r.Cancel != nil && !whole && c.plan.Repeat != AfterAnyFault //nolint:staticcheck // It is only looked at.
+	// time out on its way, and a loop around the client would make it twice. A service with operations answers before it does the work.
+	_, hasOperations := c.Dialect.(Operations)
+	c.Policy.KeepHalf = r.Cancel != nil && !hasOperations && c.plan.Repeat != AfterAnyFault //nolint:staticcheck // It is only looked at.
+	_, whole := c.Dialect.(Documents)
 	if err := c.body.keep(r, whole && !c.Read); err != nil {
 		return fmt.Errorf("%s: reading the request's body: %w", c.Dialect.Package(), err)
 	}

@@ -55,7 +55,8 @@ func (d Delays) pause(n int) (pause time.Duration) {
 		pause = b.NextBackOff()
 	}
 	// Jitter that passes a bound is turned back, so that callers do not gather at the bound.
-	pause = min(max(pause, 2*d.shortest-pause), 2*d.longest-pause)
+	pause = max(pause, 2*d.shortest-pause)
+	pause = min(pause, 2*d.longest-pause)
 	return min(max(pause, d.shortest), d.longest)
 }
 

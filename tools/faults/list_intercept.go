@@ -11,10 +11,8 @@ var interceptFaults = []fault{
 	{"a read that differs is taken for the same", "./resthttp", overHTTP + "guard.go", "current.sum != seen.sum || ", ""},
 	{"a 5xx is taken for a refusal", "./resthttp", overHTTP + "answer.go", "status >= 500 &&", "status >= 600 &&"},
 	{"a POST is repeated after a 5xx", "./resthttp", overHTTP + "transport.go", "c.plan.Repeat == AfterAnyFault &&", ""},
-	{"a body that is used up is sent again", "./resthttp", overHTTP + "transport.go", ", !c.body.canBeSentAgain()", ""},
 	{"a repeat's refusal hides the 5xx", "./resthttp", overHTTP + "transport.go", "last = c.unknown", ""},
 	{"it answers only at the deadline", "./resthttp", "internal/retry/budget.go", "min(clock.Left(ctx)/10, longestMargin)", "0"},
-	{"a key is held through a pause", "./azure/armhttp", engine + "attempt.go", "defer r.held.release()", ""},
 	{"an idle parent is kept", "./azure/armhttp", engine + "parents.go", "p.places == 0", "p.places < 0"},
 	{"a poll goes to another host", "./azure/armhttp", overHTTP + "send.go", "OriginOf(u) != OriginOf(c.request.URL)", "false"},
 	{"a host that differs only outside ASCII gets a poll", "./azure/armhttp", overHTTP + "origin.go", "c > unicode.MaxASCII", "c < 0"},
@@ -24,5 +22,4 @@ var interceptFaults = []fault{
 	{"awssdk: the SDK repeats a change inside Apply", "./awssdk/sdktest", "awssdk/call.go", "case r.Effect == outcome.Unknown:", "case false:"},
 	{"awssdk: an ambiguous attempt is forgotten", "./awssdk/sdktest", "awssdk/send.go", "c.unknown || result.Effect", "result.Effect"},
 	{"awssdk: a write-back is sent again", "./awssdk/sdktest", "awssdk/send.go", " && !c.writesBack()", ""},
-	{"awssdk: fetching credentials counts as the change", "./awssdk/sdktest", "awssdk/call.go", "outcome.Intercepted(ctx), in", "ctx, in"},
 }

@@ -68,7 +68,6 @@ var commonPhrases = []Phrases{
 	}},
 	{Kind: kind.Quota, On: OnThrottled | OnRate, Patterns: []string{"maximum number of ... reached", "insufficient ... quota"}},
 	// A lost optimistic write.
-	{Kind: kind.Outdated, On: OnBusy, Patterns: []string{"conditionalcheckfailed"}}, // one of the reasons why a transaction was cancelled
 	{Kind: kind.Outdated, On: OnAny, Patterns: []string{
 		"fingerprint|etag|etags ... mismatch|stale|outdated", "fingerprint|etag ... does|did not match",
 		"revision ... does|did not match", "version conflict",
