@@ -23,16 +23,21 @@ func check(p *program, without, with *history) (broken []string) {
 			broken = append(broken, id+": "+promise)
 		}
 	}
-	for _, one := range with.calls {
+	for _, one := range where(with.calls, c.isSentByItsCaller) {
 		for _, promise := range []func(call) string{c.madeOnce, c.noLostUpdate, c.noNewFailure, c.ownResult, c.notDelayed, c.boundedRefusal} {
 			note(one.ID, promise(one))
 		}
 	}
-	for _, st := range with.steps {
+	for _, st := range where(with.steps, c.isSentByItsCaller) {
 		note(st.ID, c.trueOutcome(st))
 	}
 	note("all", c.sameTraffic())
 	return broken
+}
+
+// isSentByItsCaller is false for a request whose operation fails in a batch. That batch is halved and sent again, with or without an interceptor.
+func (c comparison) isSentByItsCaller(one call) bool {
+	return one.form != inBatch || c.fateOf(one.Change) != failsItself
 }
 
 // isShort reports whether the call may have had too little time to wait for anything.
