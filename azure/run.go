@@ -60,7 +60,7 @@ func Run[T any](ctx context.Context, id string, m cloudmut.Mutation, begin func(
 		first  *http.Response
 	)
 	m.Apply = func(ctx context.Context) (err error) {
-		poller, first, err = submit(ctx, begin)
+		poller, first, err = submit(ctx, begin) //nolint:bodyclose // azcore has read it.
 		return err
 	}
 	m.Await = func(ctx context.Context) (err error) {

@@ -33,7 +33,7 @@ var returnsAValue = map[string]func(context.Context, open) (*http.Response, erro
 		return retryable.DoVerified(ctx, retryable.Policy{}, op, nil)
 	},
 	"Throttle.Do": func(ctx context.Context, op open) (resp *http.Response, err error) {
-		err = new(throttle.Throttle).Do(ctx, func(ctx context.Context) error { resp, err = op(ctx); return err }) //nolint:bodyclose // The test does.
+		err = new(throttle.Throttle).Do(ctx, func(ctx context.Context) error { resp, err = op(ctx); return err })
 		return resp, err
 	},
 	"fanout.Read": func(ctx context.Context, op open) (*http.Response, error) {

@@ -26,9 +26,14 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - name: Let the azurerm test make a network namespace
+      - name: Let the tests of real providers make a network namespace
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run
+      - name: govulncheck, on each module that users import, at its own versions
+        run: |
+          go install golang.org/x/vuln/cmd/govulncheck@latest
+          . .ci/common
+          for dir in . "${nested_modules[@]}"; do (cd "$dir" && GOWORK=off govulncheck ./...); done
 
   root-module:
     strategy:

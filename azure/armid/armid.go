@@ -20,11 +20,6 @@
 // A name that may really hold such characters is kept as it is: that of an alert
 // rule, a policy, a tag or a SQL database, for example, and a | or ; inside the
 // name of any child resource.
-//
-// The first release took those characters for part of the name, and so gave such
-// an input a key of its own. If processes of both releases will share a lock
-// back end, first correct those inputs, or else stop the old processes before
-// you start the new ones.
 package armid
 
 import "strings"

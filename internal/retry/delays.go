@@ -66,7 +66,8 @@ func (d Delays) sumBefore(n int) (sum time.Duration) {
 	for n -= 1 + skips; n > 0; n-- {
 		step := b.NextBackOff()
 		if step >= d.longest { // and so are the rest
-			return sum + min(time.Duration(n), (Forever-sum)/max(step, 1))*step
+			steps := min(int64(n), int64((Forever-sum)/max(step, 1)))
+			return sum + time.Duration(steps)*step
 		}
 		sum += step
 	}

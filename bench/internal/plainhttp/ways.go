@@ -66,14 +66,15 @@ func tunedRetryable(base http.RoundTripper) http.RoundTripper {
 	return &retryablehttp.RoundTripper{Client: c}
 }
 
+//nolint:bodyclose // The policy only looks at each answer.
 func tunedFailsafe(base http.RoundTripper) http.RoundTripper {
 	policy := failsafehttp.NewRetryPolicyBuilder().WithMaxRetries(25).WithBackoff(time.Second, 30*time.Second).
 		HandleIf(func(resp *http.Response, _ error) bool { return untilReset(resp) > 0 }).
 		WithDelayFunc(func(e failsafe.ExecutionAttempt[*http.Response]) time.Duration {
-			if wait := untilReset(e.LastResult()); wait > 0 { //nolint:bodyclose // The policy has it.
+			if wait := untilReset(e.LastResult()); wait > 0 {
 				return wait
 			}
 			return failsafehttp.DelayFunc(e)
 		})
-	return failsafehttp.NewRoundTripper(base, policy.Build()) //nolint:bodyclose // There is none yet.
+	return failsafehttp.NewRoundTripper(base, policy.Build())
 }

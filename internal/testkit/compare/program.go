@@ -67,7 +67,7 @@ func newProgram(seed uint64, s Subject) *program {
 		return upTo(d)
 	}
 	p := &program{Subject: s, throttles: oneIn(4), world: world{
-		Seed: seed, Latency: 2 * upTo(100*time.Millisecond), Operation: upTo([]time.Duration{3, 3, 10, 25}[random.IntN(4)] * time.Second),
+		Seed: seed, Latency: 2 * upTo(100*time.Millisecond), Operation: upTo(time.Duration([]int{3, 3, 10, 25}[random.IntN(4)]) * time.Second),
 		Operations: s.Operations, FailsLate: oneIn(2) && s.MayFailLate, ShowsEarly: oneIn(2), Faults: oneIn(2),
 		Throttled: sometimes(5, 20*time.Second), Occupied: sometimes(4, 2*time.Minute),
 	}}
@@ -195,7 +195,7 @@ func (p *process) take(st step) {
 func (p *process) tryOnce(ctx context.Context, st step, try int) error {
 	st.ID = fmt.Sprint(st.ID, "t", try)
 	if st.form == writeBack {
-		d, err := p.Client.Read(ctx, st.Resource)
+		d, err := p.Read(ctx, st.Resource)
 		if err != nil {
 			return err
 		}
