@@ -15,7 +15,7 @@ type Backend interface {
 	// Acquire blocks until c is granted, first come, first served. Every claim
 	// stands alone, even beside another from the same process, and one that
 	// fails leaves nothing behind. ctx bounds the wait, not the lease, and may
-	// have no deadline.
+	// have no deadline. The claims of one request may be made concurrently.
 	//
 	// When c.Try finds the key taken or cooling down, the error matches
 	// ErrLocked. If the key is held, it must also be or wrap an *Error whose
@@ -48,8 +48,9 @@ type Lease interface {
 	Lost() <-chan struct{}
 	// Release ends the hold and frees all that the lease uses, even if it
 	// fails. With a ctx that has ended it may fail, but the key must still open,
-	// if only when the lease runs out. It does not wait out the cool-down. Only
-	// the first call counts. The leases of one request are released concurrently.
+	// if only when the lease runs out. If it finds that the hold had ended, its
+	// error matches ErrLost. It does not wait out the cool-down. Only the first
+	// call counts. The leases of one request are released concurrently.
 	Release(ctx context.Context, o ReleaseOptions) error
 }
 

@@ -30,5 +30,10 @@
 //
 // A lease can be lost, which ends Held.Context. Cloud APIs take no fencing
 // token, so a process that is paused after its last check can still overlap
-// with the next holder.
+// with the next holder. An [Inspector] lists who holds what, and frees a key
+// whose holder hangs.
+//
+// To name a holder in another process, for an event or for the error of a wait
+// that timed out behind another of this process, the Mutex sends the Backend a
+// Try, which gets a second.
 package keyedmutex

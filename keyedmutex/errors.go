@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cloudmut/cloudmut/internal/tag"
+	"github.com/cloudmut/cloudmut/keyedmutex/internal/queue"
 )
 
 var (
@@ -19,8 +20,8 @@ var (
 )
 
 // An Error says which key could not be had, and who was in the way. To package
-// classify it is Busy if the key was locked or time ran out, Unknown
-// otherwise, and never Ambiguous.
+// classify it is Busy if the key was locked or time ran out, Transient if the
+// back end had an outage, Unknown otherwise, and never Ambiguous.
 type Error struct {
 	Key    string
 	Holder string // its progress.Name; empty if it has none, is not known, or nobody was in the way
@@ -43,6 +44,8 @@ func (e *Error) Error() string {
 	t := tag.Tag{Kind: tag.Unknown}
 	if errors.Is(e.Err, ErrLocked) || errors.Is(e.Err, context.DeadlineExceeded) {
 		t.Kind = tag.Busy
+	} else if errors.As(e.Err, new(*queue.Outage)) {
+		t.Kind = tag.Transient
 	}
 	return tag.Attach(fmt.Sprintf("%s: %v", text, e.Err), t)
 }

@@ -29,6 +29,10 @@ type request struct {
 	wake   chan struct{} // signalled when its queued claim is granted or reaches the front
 	held   *heldContext  // made on demand
 	cycle  error         // why it must stop waiting, if its wait is part of a deadlock
+
+	// Set by Unlock, with a Backend:
+	unlocked chan struct{} // closed when the leases are released
+	lost     error         // for Held.Err
 }
 
 // signal wakes the goroutine that waits for g's queued claim.

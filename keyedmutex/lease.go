@@ -7,60 +7,76 @@ import (
 	"time"
 
 	"github.com/cloudmut/cloudmut/internal/clock"
-	"github.com/cloudmut/cloudmut/internal/ctxkey"
+	"github.com/cloudmut/cloudmut/internal/panics"
+	"github.com/cloudmut/cloudmut/internal/tag"
 	"github.com/cloudmut/cloudmut/progress"
 )
-
-const probeTimeout = time.Second
 
 // A lease is a Backend's hold on one key. A shared request under a shared
 // grant uses the grant's: one of its own could queue behind another process
 // that waits for the grant.
 type lease struct {
 	Lease
-	key  string
-	lost <-chan struct{}
+	key   string
+	lost  <-chan struct{}
+	since time.Time
 
 	users     int
 	coolUntil time.Time     // the end of the cool-downs that its earlier users asked for
 	cooldown  time.Duration // set as the last user leaves
 }
 
-// A remoteHolder is who has a key in another process.
-type remoteHolder struct{ name, state string }
+// The leases of the library's own back ends say more than a Lease must.
+type (
+	renewingLease interface {
+		// RenewalFailures gets an error each time that renewals begin to fail.
+		RenewalFailures() <-chan error
+	}
+	explainingLease interface {
+		// LossCause says why Lost is closed.
+		LossCause() error
+	}
+)
+
+// lossError is ErrLost with its cause, if that is known. It calls the Backend.
+func (l *lease) lossError() error {
+	if e, ok := l.Lease.(explainingLease); ok && e.LossCause() != nil {
+		return fmt.Errorf("%w: %w", ErrLost, e.LossCause())
+	}
+	return ErrLost
+}
 
 func (c *claim) needsLease() bool { return c.grant.m.Backend != nil && c.lease == nil }
 
 // takeLease asks the Backend for the key that c holds within this process.
 func (w *waiter) takeLease(c *claim) error {
-	m, e := w.m, c.entry
-	asked := Claim{Key: c.key, Holder: progress.Name(w.ctx), Shared: c.shared, Try: w.try, SkipCooldown: clock.Skipping(w.ctx)}
+	var err error
+	w.m.unlocked(func() {
+		if w.observed {
+			defer w.remind(c)()
+		}
+		err = w.askBackend(c, w.try)
+	})
+	if c.lease == nil {
+		return w.backendFailure(c, err)
+	}
+	return nil
+}
+
+// askBackend sets c.lease if the Backend grants it. It runs without m.mu.
+func (w *waiter) askBackend(c *claim, try bool) error {
+	asked := Claim{Key: c.key, Holder: progress.Name(w.ctx), Shared: c.shared, Try: try, SkipCooldown: clock.Skipping(w.ctx)}
 	if !asked.SkipCooldown {
 		asked.Cooldown = max(w.cooldown, 0)
 	}
-	ctx := context.WithValue(w.bounded, ctxkey.LockHolder{}, func(name, state string) {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		e.remote = &remoteHolder{name, state}
-	})
-	var (
-		got *lease
-		err error
-	)
-	defer func() { c.lease = got }() // so that it is released even if an observer panics
-	m.unlocked(func() {
-		queued := progress.Event{Kind: progress.Queued, Key: c.key, State: waitingForBackend, Elapsed: time.Since(w.began)}
-		clock.During(w.ctx, queued, func() {
-			var l Lease
-			if l, err = m.Backend.Acquire(ctx, asked); err == nil && l != nil {
-				got = &lease{Lease: l, key: c.key, lost: l.Lost(), users: 1}
-			}
-		})
-	})
-	if got == nil {
-		return w.backendFailure(c, err)
+	l, err := w.m.Backend.Acquire(w.bounded, asked)
+	if err != nil || l == nil {
+		return err
 	}
-	e.remote = nil
+	got := &lease{Lease: l, key: c.key, lost: l.Lost(), since: time.Now(), users: 1}
+	w.m.mu.Lock()
+	defer w.m.mu.Unlock()
+	c.lease, c.entry.remote = got, nil
 	return nil
 }
 
@@ -82,8 +98,9 @@ func (w *waiter) backendFailure(c *claim, err error) error {
 	case w.bounded.Err() == nil:
 	case named == nil && w.refusedToWait(ended): // nobody is known to be in the way
 		if errors.Is(err, context.DeadlineExceeded) {
-			failed.Err = ended
-			w.probe(failed, false)
+			if failed.Err = ended; w.explainRefusal(failed) && w.waited != c {
+				failed.Err = errTooSlow
+			}
 		}
 	case errors.Is(failed.Err, ended):
 	case failed.Err == w.bounded.Err(): //nolint:errorlint // As above.
@@ -99,60 +116,54 @@ func (w *waiter) refusedToWait(err error) bool {
 	return errors.Is(err, ErrLocked) && w.ctx.Err() == nil
 }
 
-// probe asks the Backend, with a Try, who has the key that failed is about. If
-// it does not answer, and nobody was seen to have the key, that is the failure.
-func (w *waiter) probe(failed *Error, seenHeld bool) {
-	w.m.mu.Unlock()
-	defer w.m.mu.Lock()
-	ctx, cancel := context.WithTimeout(w.ctx, probeTimeout)
-	defer cancel()
-	l, err := w.m.Backend.Acquire(ctx, Claim{Key: failed.Key, Holder: progress.Name(w.ctx), Try: true, SkipCooldown: clock.Skipping(ctx)})
-	var named *Error
-	switch {
-	case err == nil && l != nil: // it has just come free
-		cleanup, cancel := withGrace(ctx) // or a slow store would keep the key closed for its TTL
-		defer cancel()
-		releaseLeases(cleanup, []*lease{{Lease: l, key: failed.Key}})
-	case errors.As(err, &named):
-		failed.Holder = named.Holder
-	case w.ctx.Err() != nil:
-		failed.Err = fmt.Errorf("%w: %w", clock.Err(w.ctx), failed.Err)
-	case err != nil && !errors.Is(err, ErrLocked) && !seenHeld:
-		if failed.Err = err; errors.Is(err, context.DeadlineExceeded) {
-			// Not wrapped: an Error whose time ran out says that the key is busy.
-			failed.Err = errors.New("the back end does not answer: " + err.Error())
-		}
+// watch makes the loss of l, which may be nil, end Held.Context and the wait for
+// later keys. It reports the failures that may lead to that.
+func (w *waiter) watch(l *lease) {
+	if l == nil || l.lost == nil {
+		return
 	}
-}
-
-// watchLeases makes the loss of any of g's leases end Held.Context. It fails if one is lost already.
-func (g *grant) watchLeases() error {
-	for i := range g.claims {
-		l := g.claims[i].lease
-		if l == nil || l.lost == nil {
-			continue
+	ctx, held, stopWaiting, observed := w.ctx, w.heldContext(), w.stop, w.observed
+	go func() {
+		var failures <-chan error
+		if r, ok := l.Lease.(renewingLease); ok && observed {
+			failures = r.RenewalFailures()
 		}
-		if closed(l.lost) {
-			return &Error{Key: l.key, Err: ErrLost}
-		}
-		held := g.heldContext()
-		go func() {
+		for held.ctx.Err() == nil {
 			select {
 			case <-l.lost:
 				held.cancel(ErrLost)
+			case err := <-failures:
+				go reportRenewalFailure(ctx, l.key, err) // a slow observer must not delay the news of a loss
 			case <-held.ctx.Done():
 			}
-		}()
+		}
+		if closed(l.lost) {
+			stopWaiting()
+		}
+	}()
+}
+
+func reportRenewalFailure(ctx context.Context, key string, err error) {
+	e := progress.Event{Kind: progress.Failed, Key: key, Err: fmt.Errorf("renew %s, which is lost if this goes on: %w", tag.Quote(key), err)}
+	if p := panics.Catch(func() { progress.Report(ctx, e) }); p != nil {
+		p.Report(ctx)
+	}
+}
+
+// lostLease returns a lease of g that is known to be lost, or nil.
+func (g *grant) lostLease() *lease {
+	for i := range g.claims {
+		if l := g.claims[i].lease; l != nil && closed(l.lost) {
+			return l
+		}
 	}
 	return nil
 }
 
-// cancelIfLost does at once what the goroutines of watchLeases may not have done yet.
+// cancelIfLost does at once what the goroutines of watch may not have done yet.
 func (g *grant) cancelIfLost() {
-	for i := range g.claims {
-		if l := g.claims[i].lease; l != nil && closed(l.lost) {
-			g.held.cancel(ErrLost)
-		}
+	if g.lostLease() != nil {
+		g.held.cancel(ErrLost)
 	}
 }
 

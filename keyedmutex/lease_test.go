@@ -141,6 +141,19 @@ func TestLeaseLostWhileWaitingForTheNextFailsTheRequest(t *testing.T) {
 		held.Unlock()
 		assert.ErrorIs(t, both(), keyedmutex.ErrLost)
 	})
+	for name, inThisProcess := range map[string]bool{"at once, in the back end's queue": false, "at once, in this process's": true} {
+		kit.Bubble(t, name, func(t *testing.T) {
+			server, here, holder := twoProcesses()
+			if inThisProcess {
+				holder = here
+			}
+			defer hold(t.Context(), t, holder, alone("b")).Unlock()
+			time.AfterFunc(time.Minute, func() { server.Expire("a") })
+			err := visit(t.Context(), here, keyedmutex.Request{Keys: []string{"a", "b"}, QueueTimeout: time.Hour})
+			assert.EqualError(t, err, `lock "a", after waiting 1m0s: the lock's lease was lost [cloudmut: unknown]`)
+			assert.True(t, isOpen(here, alone("a")))
+		})
+	}
 }
 
 func TestSharedOverSharedKeepsTheOuterLease(t *testing.T) {
@@ -217,7 +230,7 @@ func TestQueueTimeoutOnASilentBackendIsNotErrLocked(t *testing.T) {
 			for _, result := range results {
 				assert.ErrorContains(t, result(), want)
 				assert.NotErrorIs(t, result(), keyedmutex.ErrLocked)
-				kit.AssertVerdict(t, classify.Verdict{}, result())
+				kit.AssertVerdict(t, map[string]classify.Verdict{"the back end does not answer": {Kind: classify.Transient}}[want], result())
 			}
 		})
 	}
@@ -318,4 +331,70 @@ func TestFailedReleaseIsReported(t *testing.T) {
 	require.Len(t, events(progress.Failed), 1)
 	assert.ErrorIs(t, events(progress.Failed)[0].Err, kit.ErrUnknown)
 	assert.True(t, isOpen(m, alone("k")))
+}
+
+func TestALossThatOnlyTheReleaseFindsIsErrLost(t *testing.T) {
+	m := &keyedmutex.Mutex{Backend: &kit.Backend{ReleaseErr: fmt.Errorf("%w: it was deleted", keyedmutex.ErrLost)}}
+	ctx, events := kit.Observe(t.Context())
+	held := hold(ctx, t, m, alone("k"))
+	require.NoError(t, held.Err())
+	held.Unlock()
+	assert.ErrorIs(t, held.Err(), keyedmutex.ErrLost)
+	assert.ErrorContains(t, held.Err(), "it was deleted")
+	assert.Len(t, events(progress.Lost), 1)
+
+	m = &keyedmutex.Mutex{Backend: &kit.Backend{ReleaseErr: kit.ErrUnknown}}
+	held = hold(ctx, t, m, alone("k"))
+	held.Unlock()
+	assert.NoError(t, held.Err(), "a release that fails is no loss")
+}
+
+func TestASecondUnlockWaitsForTheFirst(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := &keyedmutex.Mutex{Backend: backendFunc(func(context.Context, keyedmutex.Claim) (keyedmutex.Lease, error) {
+			return leaseFunc(func(ctx context.Context) error { return errors.Join(kit.Sleep(ctx, time.Second), kit.ErrUnknown) }), nil
+		})}
+		var held keyedmutex.Held
+		held = hold(progress.WithObserver(t.Context(), func(context.Context, progress.Event) {
+			held.Unlock() // which must not wait for the Unlock that reports
+		}), t, m, alone("k"))
+		began := time.Now()
+		go held.Unlock()
+		synctest.Wait()
+		held.Unlock()
+		assert.Equal(t, time.Second, time.Since(began))
+	})
+}
+
+func TestEveryEventOfALongWaitNamesTheHolder(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, here, there := twoProcesses()
+		first := hold(progress.WithName(t.Context(), "first"), t, there, shared("k"))
+		second := hold(progress.WithName(t.Context(), "second"), t, there, shared("k"))
+		time.AfterFunc(10*time.Minute+15*time.Second, first.Unlock)
+		time.AfterFunc(30*time.Minute+15*time.Second, second.Unlock)
+		ctx, events := kit.Observe(t.Context())
+		front := kit.Go(func() error { return visit(ctx, here, alone("k")) })
+		require.NoError(t, errors.Join(visit(ctx, here, alone("k")), front()))
+		states := map[string]int{}
+		for _, e := range events(progress.Queued) {
+			states[e.State]++
+		}
+		assert.Equal(t, map[string]int{`held by "first"`: 2 * 21, `held by "second"`: 2 * 40}, states)
+	})
+}
+
+func TestAWaiterBehindAnotherThatTimesOutNamesTheHolder(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, here, there := twoProcesses()
+		held := hold(progress.WithName(t.Context(), "holder"), t, there, alone("k"))
+		first := kit.Go(func() error { return visit(t.Context(), here, alone("k")) })
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		assert.ErrorContains(t, visit(ctx, here, alone("k")), `held by "holder", after waiting 1m0s`)
+		assert.ErrorContains(t, visit(t.Context(), there, keyedmutex.Request{Keys: []string{"k"}, QueueTimeout: time.Second}),
+			"has held it since 2000-01-01T00:00:00Z", "a holder in the same process")
+		held.Unlock()
+		assert.NoError(t, first())
+	})
 }

@@ -51,8 +51,8 @@ type Request struct {
 	Try        bool     // fail with ErrLocked rather than wait
 	// QueueTimeout bounds the wait but, unlike a deadline on the context, not
 	// Held.Context. 0: as long as the context. Negative: as with Try. The error
-	// matches ErrLocked, unless it was the Backend that did not answer: finding
-	// that out takes one Try, which gets a second, and the time to withdraw it.
+	// matches ErrLocked, unless it was the Backend that was slow or did not answer:
+	// finding that out takes one Try, which gets a second, and the time to withdraw it.
 	QueueTimeout time.Duration
 	// Cooldown keeps the keys closed this long after Unlock, or after the
 	// holder's process dies. A shared key stays open to other shared holders.

@@ -32,10 +32,10 @@ func withGrace(parent context.Context) (context.Context, context.CancelFunc) {
 	}
 }
 
-// leaveLeases stops g using its leases, and returns those that nobody else uses.
-func (g *grant) leaveLeases(cooldown time.Duration) (unused []*lease) {
-	for i := range g.claims {
-		if l := g.claims[i].lease; l != nil {
+// leaveLeases stops claims using their leases, and returns those that nobody else uses.
+func leaveLeases(claims []claim, cooldown time.Duration) (unused []*lease) {
+	for i := range claims {
+		if l := claims[i].lease; l != nil {
 			l.cooldown = max(cooldown, time.Until(l.coolUntil))
 			l.coolUntil = time.Now().Add(l.cooldown)
 			if l.users--; l.users == 0 {
@@ -46,25 +46,43 @@ func (g *grant) leaveLeases(cooldown time.Duration) (unused []*lease) {
 	return unused
 }
 
-// releaseLeases releases the leases concurrently, all of them even if one panics, and reports the failures.
-func releaseLeases(ctx context.Context, leases []*lease) {
+// releaseLeases releases the leases concurrently, and returns a Failed event for each failure.
+func releaseLeases(ctx context.Context, leases []*lease) (failures []progress.Event) {
 	if len(leases) == 0 {
-		return
+		return nil
 	}
-	bounded, cancel := context.WithTimeout(ctx, releaseTimeout)
+	ctx, cancel := context.WithTimeout(ctx, releaseTimeout)
 	defer cancel()
-	errs, caught := make([]error, len(leases)), make([]*panics.Recovered, len(leases))
-	release := func(i int) { errs[i] = leases[i].Release(bounded, ReleaseOptions{Cooldown: leases[i].cooldown}) }
+	errs := make([]error, len(leases))
+	concurrently(len(leases), func(i int) { errs[i] = leases[i].Release(ctx, ReleaseOptions{Cooldown: leases[i].cooldown}) })
+	for i, l := range leases {
+		if errs[i] != nil {
+			failures = append(failures, progress.Event{Kind: progress.Failed, Key: l.key, Err: fmt.Errorf("release %s: %w", tag.Quote(l.key), errs[i])})
+		}
+	}
+	return failures
+}
+
+// giveBack releases leases under which nothing was done, and reports the failures.
+func giveBack(ctx context.Context, leases []*lease) {
+	for _, e := range releaseLeases(ctx, leases) {
+		progress.Report(ctx, e)
+	}
+}
+
+// concurrently calls fn with 0 to n-1, and waits for all the calls even if one panics.
+func concurrently(n int, fn func(i int)) {
+	caught := make([]*panics.Recovered, n)
 	var wg sync.WaitGroup
 	defer wg.Wait()
-	for i := 1; i < len(leases); i++ {
-		wg.Go(func() { caught[i] = panics.Catch(func() { release(i) }) })
+	for i := 1; i < n; i++ {
+		wg.Go(func() { caught[i] = panics.Catch(func() { fn(i) }) })
 	}
-	release(0)
+	if n > 0 {
+		fn(0)
+	}
 	wg.Wait()
-	for i, l := range leases {
-		if caught[i].Repanic(); errs[i] != nil {
-			progress.Report(ctx, progress.Event{Kind: progress.Failed, Key: l.key, Err: fmt.Errorf("release %s: %w", tag.Quote(l.key), errs[i])})
-		}
+	for _, p := range caught {
+		p.Repanic()
 	}
 }

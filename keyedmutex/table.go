@@ -20,7 +20,7 @@ type entry struct {
 	holders []*claim  // one exclusive claim, or any number of shared ones
 	queue   list.List // of *claim, in order of arrival. The first is never one that could hold
 	cooling *cooling
-	remote  *remoteHolder // what the Backend last said was in the way of a claim in holders
+	remote  *remoteHolder // who is in the way of a claim in holders that waits for the Backend
 }
 
 // entry returns the entry for key, which it makes if need be.

@@ -2,11 +2,14 @@ package keyedmutex
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/cloudmut/cloudmut/internal/clock"
 	"github.com/cloudmut/cloudmut/internal/tag"
+	"github.com/cloudmut/cloudmut/keyedmutex/internal/queue"
 	"github.com/cloudmut/cloudmut/progress"
 )
 
@@ -14,34 +17,39 @@ import (
 type waiter struct {
 	*grant
 	began   time.Time
-	bounded context.Context // ctx, with the QueueTimeout
+	bounded context.Context    // ctx, with the QueueTimeout
+	stop    context.CancelFunc // ends bounded, when a key that was taken is lost
+	cleanup context.Context    // for giving leases back
+	waited  *claim             // the last that had to queue in this process
+	step    time.Duration      // how long the last key, or the last few at once, took
 }
 
 // wait is entered with m.mu held, and leaves it released. Unless it returns nil,
 // g is dropped: also when an observer or the Backend panics.
 func (g *grant) wait(timeout time.Duration) error {
-	w := waiter{grant: g, began: time.Now(), bounded: g.ctx}
+	w := waiter{grant: g, began: time.Now(), bounded: g.ctx, cleanup: g.ctx}
 	if timeout > 0 {
 		var cancel context.CancelFunc
 		w.bounded, cancel = context.WithTimeoutCause(g.ctx, timeout, errTimeout)
 		defer cancel()
 	}
-	cleanup := g.ctx
 	if g.m.Backend != nil {
 		// From here, so that the grace period covers the claim that fails too.
 		var cancel context.CancelFunc
-		cleanup, cancel = withGrace(g.ctx)
+		w.cleanup, cancel = withGrace(g.ctx)
 		defer cancel()
+		w.bounded, w.stop = context.WithCancel(w.bounded)
+		defer w.stop()
 	}
 	granted := false
 	defer func() {
 		var unused []*lease
 		if !granted {
-			unused = g.leaveLeases(0)
+			unused = leaveLeases(g.claims, 0)
 			g.drop(0)
 		}
 		g.m.mu.Unlock()
-		releaseLeases(cleanup, unused)
+		giveBack(w.cleanup, unused)
 	}()
 	err := w.takeAll()
 	granted = err == nil
@@ -56,22 +64,11 @@ func (w *waiter) takeAll() error {
 			return w.failure(c, fmt.Errorf("%w: %s waits for %s, which it holds", ErrDeadlock, describe(w.grant), tag.Quote(c.key)))
 		}
 	}
-	// Each key is taken here and then from the Backend, before the next. Taking
-	// them all here first would break the one order that all processes keep.
-	for i := range w.claims {
-		c := &w.claims[i]
-		if !w.takeFree(i + 1) {
-			if err := w.queue(c); err != nil {
-				return err
-			}
-		}
-		if c.needsLease() {
-			if err := w.takeLease(c); err != nil {
-				return err
-			}
-		}
+	err := w.takeKeys()
+	if l := w.lostLease(); l != nil {
+		w.m.unlocked(func() { err = &Error{Key: l.key, Waited: time.Since(w.began), Err: l.lossError()} })
 	}
-	if err := w.watchLeases(); err != nil {
+	if err != nil {
 		return err
 	}
 	for i := 0; w.observed && i < len(w.claims); i++ {
@@ -86,12 +83,18 @@ func (w *waiter) queue(c *claim) error {
 		return w.failure(c, ErrLocked)
 	}
 	e := w.m.table.entry(c.key)
+	w.waited = c
 	c.entry, c.queued, w.wake = e, e.queue.PushBack(c), make(chan struct{}, 1)
 	defer w.m.waits.remove(w.m.waits.add(c))
 	tick, stop := clock.Tick(w.ctx)
 	defer stop()
 	for report := w.observed; c.queued != nil && w.cycle == nil; {
-		report = w.block(c, tick, report)
+		if report {
+			w.refreshHolder(w.bounded, e)
+		}
+		if c.queued != nil {
+			report = w.block(c, tick, report)
+		}
 		if w.bounded.Err() != nil {
 			return w.failure(c, clock.Err(w.bounded))
 		}
@@ -114,7 +117,7 @@ func (w *waiter) queue(c *claim) error {
 func (w *waiter) block(c *claim, tick <-chan time.Time, report bool) bool {
 	e, state := c.entry, coolingDown
 	if report && len(e.holders) > 0 && (e.heldAgainst(c) || e.cooldownLeft(c) == 0) {
-		_, state = e.holder()
+		state = e.holderState()
 	}
 	var cooled <-chan time.Time
 	if e.queue.Front() == c.queued && !e.heldAgainst(c) {
@@ -150,24 +153,20 @@ func (w *waiter) failure(c *claim, err error) error {
 		failed.cooling = e.cooldownLeft(c) > 0
 		return failed
 	}
-	failed.Holder, _ = e.holder()
-	// A probe could take the key from under another Try, and then both would fail.
-	if first := e.holders[0]; first.needsLease() && !first.grant.try && w.refusedToWait(err) {
-		w.probe(failed, e.remote != nil)
+	switch first, timedOut := e.holders[0], errors.Is(err, context.DeadlineExceeded); {
+	case !first.needsLease():
+		if failed.Holder = progress.Name(first.grant.ctx); timedOut && first.lease != nil {
+			failed.Err = &queue.Refusal{Err: err, Holder: queue.Ticket{State: queue.Held, PID: os.Getpid(), Since: first.lease.since}}
+		}
+	case !e.waitsForBackend():
+	case w.refusedToWait(err):
+		w.explainRefusal(failed)
+	case timedOut:
+		failed.nameHolder(w.probe(context.WithoutCancel(w.ctx), c.key))
+	case e.remote != nil && e.remote.refusal != nil:
+		failed.nameHolder(e.remote.refusal)
 	}
 	return failed
-}
-
-// holder names who holds e. A claim that still waits for the Backend does not.
-func (e *entry) holder() (name, state string) {
-	switch first := e.holders[0]; {
-	case !first.needsLease():
-		name = progress.Name(first.grant.ctx)
-		return name, heldBy(name)
-	case e.remote != nil:
-		return e.remote.name, e.remote.state
-	}
-	return "", waitingForBackend
 }
 
 // unlocked runs fn with m.mu released. It is held again afterwards, however fn ends.

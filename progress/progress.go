@@ -43,7 +43,7 @@ const (
 	// Refused: a fresh.Guard's Accept refused a value, with Err. (For a change, see Finished.)
 	Refused Kind = "refused"
 	// Failed: something went wrong that no caller is given as an error, such as
-	// an outage under a watch, a failed release, or a panic after every caller had left.
+	// an outage under a watch, a lock's failed renewal or release, or a panic after every caller had left.
 	Failed Kind = "failed"
 	// Recovered: a watch has a value again, after Attempt reads that failed or were refused.
 	Recovered Kind = "recovered"

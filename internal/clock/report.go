@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/cloudmut/cloudmut/internal/ctxkey"
-	"github.com/cloudmut/cloudmut/internal/panics"
 	"github.com/cloudmut/cloudmut/progress"
 )
 
@@ -40,35 +39,6 @@ func Receive[T any](ctx context.Context, e progress.Event, ch <-chan T) (T, bool
 			progress.Report(ctx, e)
 		}
 	}
-}
-
-// During runs wait, which may block. If it does for a second, e is reported, and then again now and then.
-func During(ctx context.Context, e progress.Event, wait func()) {
-	if ctxkey.Observed(ctx) {
-		began := time.Now().Add(-e.Elapsed)
-		timer := time.NewTimer(time.Second)
-		defer timer.Stop()
-		over, ended := make(chan struct{}), make(chan *panics.Recovered)
-		go func() {
-			ended <- panics.Catch(func() {
-				for {
-					select {
-					case <-timer.C:
-						e.Elapsed = time.Since(began)
-						progress.Report(ctx, e)
-						timer.Reset(queueInterval)
-					case <-over:
-						return
-					}
-				}
-			})
-		}()
-		defer func() {
-			close(over)
-			(<-ended).Repanic()
-		}()
-	}
-	wait()
 }
 
 // ReportAndSleep reports e and sleeps for e.Next, with reminders if that is long. It

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/progress"
 )
@@ -85,6 +86,7 @@ func (s *lockStress) visit(ctx context.Context, d random, m *keyedmutex.Mutex, w
 	if err != nil {
 		// In a cycle, any request that holds one key and waits for another may be the one to close it.
 		excused := endedBy(ctx, err) || errors.Is(err, keyedmutex.ErrDeadlock) || errors.Is(err, keyedmutex.ErrLocked) && (r.Try || r.QueueTimeout > 0)
+		excused = excused || r.QueueTimeout > 0 && classify.Is(err, classify.Transient) // the key was free, and the back end too slow
 		assert.True(s.t, excused, "%+v failed with %v", r, err)
 		return
 	}

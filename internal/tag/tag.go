@@ -20,9 +20,10 @@ const (
 
 // The kinds that packages which cannot import classify need, as it spells them.
 const (
-	Unknown = "unknown"
-	Busy    = "busy"
-	Invalid = "invalid"
+	Unknown   = "unknown"
+	Busy      = "busy"
+	Transient = "transient"
+	Invalid   = "invalid"
 )
 
 // A Tag is the part of a verdict that survives flattening.

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/cloudmut/cloudmut/internal/clock"
-	"github.com/cloudmut/cloudmut/internal/ctxkey"
 	"github.com/cloudmut/cloudmut/internal/tag"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/keyedmutex/internal/queue"
@@ -39,20 +38,11 @@ func NewWait(pkg string, c keyedmutex.Claim) *Wait {
 // calls the user's observer, which may panic, so call it under no mutex.
 func (w *Wait) Behind(ctx context.Context, holder queue.Ticket) {
 	w.holder = &holder
-	name, state := "", "cooling down"
-	if holder.State != queue.Cooling {
-		name, state = holder.Holder, "held by "+process(holder)
-		if name != "" {
-			state = "held by " + tag.Quote(name) + " in " + process(holder)
-		}
-	}
+	state := holder.Describe()
 	if w.claim.Try || state == w.reported || ctx.Err() != nil {
 		return
 	}
 	w.reported = state
-	if tell, ok := ctx.Value(ctxkey.LockHolder{}).(func(holder, state string)); ok {
-		tell(name, state)
-	}
 	progress.Report(ctx, progress.Event{Kind: progress.Queued, Key: w.claim.Key, State: state, Elapsed: time.Since(w.start)})
 }
 
@@ -74,25 +64,22 @@ func (w *Wait) Fail(ctx context.Context, err error) error {
 		err = ended
 	}
 	refusal := &keyedmutex.Error{Key: w.claim.Key, Waited: time.Since(w.start), Err: err}
-	if h := w.holder; h != nil && h.State == queue.Cooling {
-		refusal.Err = fmt.Errorf("%w (cooling down for another %v at most)", err, tag.Round(h.Left))
-	} else if h != nil {
-		refusal.Holder, refusal.Err = h.Holder, fmt.Errorf("%w (%s is in the way)", err, process(*h))
+	if h := w.holder; h != nil {
+		if refusal.Err = (&queue.Refusal{Err: err, Holder: *h}); h.State != queue.Cooling {
+			refusal.Holder = h.Holder
+		}
 	}
 	return refusal
 }
 
-func process(t queue.Ticket) string {
-	if t.Host == "" {
-		return fmt.Sprintf("process %d", t.PID)
-	}
-	return fmt.Sprintf("process %d on %s", t.PID, tag.Quote(t.Host))
-}
-
-// Fault tags a failure of the store as Unknown, so that nobody takes its "not
-// found" or "denied" for the cloud's.
+// Fault tags a failure of the store as Transient if it is a [queue.Outage], and else
+// as Unknown, so that nobody takes its "not found" or "denied" for the cloud's.
 func Fault(pkg string, err error) error {
-	return tag.Errorf(tag.Tag{Kind: tag.Unknown}, "%s: %w", pkg, err)
+	t := tag.Tag{Kind: tag.Unknown}
+	if errors.As(err, new(*queue.Outage)) {
+		t.Kind = tag.Transient
+	}
+	return tag.Errorf(t, "%s: %w", pkg, err)
 }
 
 // Clip returns as much of a key or a holder's name as is stored: the first 1,024 bytes, as valid UTF-8.

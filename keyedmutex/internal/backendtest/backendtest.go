@@ -48,8 +48,19 @@ func Take(t testing.TB, b keyedmutex.Backend, c keyedmutex.Claim) keyedmutex.Lea
 // for a busy key, or for the cloud's "not found".
 func RequireFault(t testing.TB, err error, words string) {
 	t.Helper()
+	requireOwn(t, err, words, "[cloudmut: unknown]")
+}
+
+// RequireOutage is RequireFault for a failure that is worth trying again.
+func RequireOutage(t testing.TB, err error, words string) {
+	t.Helper()
+	requireOwn(t, err, words, "[cloudmut: transient]")
+}
+
+func requireOwn(t testing.TB, err error, words, verdict string) {
+	t.Helper()
 	require.ErrorContains(t, err, words)
-	require.ErrorContains(t, err, "[cloudmut: unknown]")
+	require.ErrorContains(t, err, verdict)
 	for _, other := range []error{keyedmutex.ErrLocked, context.DeadlineExceeded, context.Canceled} {
 		require.NotErrorIs(t, err, other)
 	}

@@ -1,6 +1,9 @@
 package backendtest
 
 import (
+	"errors"
+	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -57,4 +60,56 @@ func HandOver(b *testing.B, first, second Locker) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(took[len(took)/2].Seconds()*1e3, "median-ms")
 	b.ReportMetric(took[len(took)*95/100].Seconds()*1e3, "p95-ms")
+}
+
+// Inspect times Tickets and Prune on a new store with 1,000 keys, and on one with
+// 10,000. Half of them are cooling down, and half are idle. Run it with -benchtime 1x.
+func Inspect(b *testing.B, open func(*testing.B) keyedmutex.Backend) {
+	for _, n := range []int{1000, 10_000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			backend := open(b)
+			inspector := backend.(keyedmutex.Inspector)
+			measure := func(name string, fn func()) {
+				var before, after runtime.MemStats
+				runtime.ReadMemStats(&before)
+				began := time.Now()
+				fn()
+				b.ReportMetric(time.Since(began).Seconds(), name+"-s")
+				runtime.ReadMemStats(&after)
+				b.ReportMetric(float64(after.TotalAlloc-before.TotalAlloc)/1e6, name+"-MB-allocated")
+			}
+			for b.Loop() {
+				fill(b, backend, n)
+				measure("list", func() {
+					tickets, err := inspector.Tickets(b.Context())
+					require.NoError(b, err)
+					require.Len(b, tickets, n/2)
+				})
+				measure("prune", func() {
+					removed, err := inspector.Prune(b.Context())
+					if !errors.Is(err, errors.ErrUnsupported) {
+						require.NoError(b, err)
+					}
+					b.ReportMetric(float64(removed), "removed")
+				})
+			}
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
+
+func fill(b *testing.B, backend keyedmutex.Backend, n int) {
+	const workers = 8
+	var wg sync.WaitGroup
+	for first := range workers {
+		wg.Go(func() {
+			for i := first; i < n; i += workers {
+				l, err := backend.Acquire(b.Context(), keyedmutex.Claim{Key: fmt.Sprint(i), SkipCooldown: true})
+				if assert.NoError(b, err) {
+					assert.NoError(b, l.Release(b.Context(), keyedmutex.ReleaseOptions{Cooldown: time.Duration(i%2) * time.Hour}))
+				}
+			}
+		})
+	}
+	wg.Wait()
 }

@@ -34,6 +34,7 @@ type Ticket struct {
 	// For messages only. Each may be empty.
 	Holder, Host string
 	PID          int
+	Since        time.Time // when it entered State
 }
 
 // WaitsFor reports whether t must wait for a ticket that is ahead of it.
