@@ -68,7 +68,7 @@ func lockAndChange(ctx context.Context, m Mutation, policy retry.Policy) runResu
 	ctx, cancel := clock.WithTimeout(keys.Context(), m.Timeout)
 	defer cancel()
 	end := steps{m, policy, keys}.change(ctx)
-	end.Result = keys.CheckLease(end.Result)
+	end.Result = keys.Finish(end.Result)
 	return end
 }
 

@@ -43,7 +43,7 @@ func (r *round[Req, Res]) lockAndSend() {
 	}
 	defer key.Release()
 	r.take(r.MaxSize)
-	r.send(key, r.calls)
+	r.send(key, r.calls, true)
 }
 
 func (r *round[Req, Res]) linger() {
@@ -58,8 +58,8 @@ func (r *round[Req, Res]) linger() {
 	}
 }
 
-// send applies part and, if it fails for what is in it, each of its halves.
-func (r *round[Req, Res]) send(key *hold.Hold, part []*call[Req, Res]) {
+// send applies part and, if it fails for what is in it, each of its halves. last says that no other part follows.
+func (r *round[Req, Res]) send(key *hold.Hold, part []*call[Req, Res], last bool) {
 	if part = r.advance(part, taken); len(part) == 0 {
 		return
 	}
@@ -75,6 +75,12 @@ func (r *round[Req, Res]) send(key *hold.Hold, part []*call[Req, Res]) {
 		answers, result = r.apply(ctx, part)
 		return result
 	})
+	splits := func() bool {
+		return answers == nil && len(part) > 1 && result.NotMade() && slices.Contains(kindsThatSplit, result.Judged.Kind)
+	}
+	if last && !splits() {
+		key.Release() // which may find that the lease was lost
+	}
 	if result = key.CheckLease(result); errors.Is(result.Err, keyedmutex.ErrLost) {
 		answers = nil
 	}
@@ -83,10 +89,10 @@ func (r *round[Req, Res]) send(key *hold.Hold, part []*call[Req, Res]) {
 		r.answerEach(part, answers, result.WithoutExistence())
 	case len(part) == 1:
 		r.fail(part, result)
-	case result.NotMade() && slices.Contains(kindsThatSplit, result.Judged.Kind):
+	case splits():
 		part = r.advance(part, taken)
-		r.send(key, part[:len(part)/2])
-		r.send(key, part[len(part)/2:])
+		r.send(key, part[:len(part)/2], false)
+		r.send(key, part[len(part)/2:], last)
 	default:
 		r.fail(part, result.WithoutExistence())
 	}

@@ -83,7 +83,13 @@ func (h *Hold) CheckLease(r outcome.Result) outcome.Result {
 	return r.LeaseLost(fmt.Errorf("%w: %w", lost, r.Err))
 }
 
-// Release gives the keys back. They stay locked for the cool-down if the parent may still need it.
+// Finish is [Hold.Release] and then [Hold.CheckLease]: a back end may learn of a loss only as it releases.
+func (h *Hold) Finish(r outcome.Result) outcome.Result {
+	h.Release()
+	return h.CheckLease(r)
+}
+
+// Release gives the keys back, once. They stay locked for the cool-down if the parent may still need it.
 func (h *Hold) Release() {
 	if h.cooldownOwed || h.mayBeRunning {
 		h.held.Unlock()
