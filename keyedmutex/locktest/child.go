@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"testing"
 	"time"
@@ -21,6 +22,7 @@ const (
 	taskHold    = "hold"    // take the key and stay
 	taskLeave   = "leave"   // take the key, and release it with an endless cool-down
 	taskContend = "contend" // take and release the key until asked to stay
+	taskEndure  = "endure"  // the same, with rests, through failures, and on after the stay's lease is lost
 )
 
 // What a child reports, in lines of reportFormat.
@@ -74,6 +76,9 @@ func (j job) serve(b keyedmutex.Backend) {
 func (j job) work(b keyedmutex.Backend, reports io.Writer, stay <-chan struct{}) error {
 	// The line feed in front ends any line that the back end's own logging has left open.
 	report := func(what string) { fmt.Fprintf(reports, "\n"+reportFormat, j.ID, what) }
+	if j.Task == taskEndure {
+		j.endure(b, report, stay)
+	}
 	ctx := context.Background()
 	for round := 1; ; round++ {
 		c, entry := j.Claim, reportEnter
@@ -107,5 +112,28 @@ func (j job) work(b keyedmutex.Backend, reports io.Writer, stay <-chan struct{})
 		if err := l.Release(ctx, keyedmutex.ReleaseOptions{}); err != nil && !lost {
 			return fmt.Errorf("a Release failed: %w", err)
 		}
+	}
+}
+
+// endure never returns. An operator may end any of its claims, so it ignores errors.
+func (j job) endure(b keyedmutex.Backend, report func(string), stay <-chan struct{}) {
+	for ctx := context.Background(); ; time.Sleep(rand.N(quiet / 2)) { // so that the key is idle at times
+		l, err := b.Acquire(ctx, j.Claim)
+		if err != nil {
+			continue
+		}
+		report(reportEnter)
+		if closed(stay) {
+			report(reportStay)
+			<-l.Lost()
+			stay = nil
+		}
+		time.Sleep(quiet / 10)
+		if closed(l.Lost()) {
+			report(reportLost)
+		} else {
+			report(reportLeave)
+		}
+		_ = l.Release(ctx, keyedmutex.ReleaseOptions{})
 	}
 }

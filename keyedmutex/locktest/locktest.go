@@ -1,10 +1,20 @@
 // Package locktest is the conformance suite for a [keyedmutex.Backend]. One
 // call of [Run] checks exclusive and shared holds, order, Try, cancellation,
 // the names of holders and cool-downs, and then what happens when real
-// processes exit or are killed.
+// processes exit or are killed. For a [keyedmutex.Inspector] it also checks
+// Tickets, Break and Prune, while other processes take the key.
 //
 // The checks judge the order of events and never their speed, so a slow
 // machine does not fail them. The package needs only the standard library.
+//
+// # Writing a back end
+//
+// For a store with conditional writes, write a storelock.Store, which has two
+// methods. Otherwise implement keyedmutex.Backend. Either way, call Run from a
+// test, as the example does, on a store that nothing else uses: it is pruned.
+// Start servers in [Config].Store, and set OpenSeverable if leases can be lost.
+// Four processes contend for one key through six SIGKILLs and 1,000
+// hand-overs; lower HandOvers for a slow store.
 package locktest
 
 import (
@@ -103,6 +113,13 @@ func (c Config) checks() []check {
 		{"CooldownSurvivesKill", cooldownSurvivesKill},
 		{"KilledWaiterLeavesNoCooldown", killedWaiterLeavesNoCooldown},
 		{"NoOverlapAmongKilledProcesses", noOverlapAmongKilledProcesses},
+		{"OfTwoTriesOneWins", ofTwoTriesOneWins},
+		{"LongWaitNamesTheHolder", longWaitNamesTheHolder},
+		{"BusyProcessLetsAnotherIn", busyProcessLetsAnotherIn},
+		{"TicketsShowTheQueue", ifInspector(ticketsShowTheQueue)},
+		{"BreakEndsACooldownAndAWait", ifInspector(breakEndsACooldownAndAWait)},
+		{"BrokenHolderIsToldBeforeTheNextGetsIn", ifInspector(brokenHolderIsToldBeforeTheNextGetsIn)},
+		{"NoOverlapBesideAnOperator", ifInspector(noOverlapBesideAnOperator)},
 	}
 	if c.OpenSeverable != nil {
 		all = append(all, check{"LostComesBeforeTheNextHolder", lostComesBeforeTheNextHolder})

@@ -146,6 +146,9 @@ func TestBrokenBackendsFail(t *testing.T) {
 			wrap: onRelease(func(ctx context.Context, g grant, o options) error {
 				return g.Release(ctx, options{Cooldown: max(o.Cooldown, g.claim.Cooldown)})
 			})},
+		"refuses every Try": {check: "OfTwoTriesOneWins", want: "want one to win", wrap: alwaysFails(keyedmutex.ErrLocked)},
+		"names nobody to a waiter": {check: "LongWaitNamesTheHolder", want: "no later event",
+			wrap: onClaim(func(c *claim) { c.Holder = "" })},
 		"tells the holder too late": {check: "LostComesBeforeTheNextHolder", want: "was still open", bugs: bugs{lostComesLate: true}},
 	} {
 		t.Run(name, func(t *testing.T) {

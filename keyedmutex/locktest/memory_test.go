@@ -125,7 +125,12 @@ func (t *ticket) Release(_ context.Context, o keyedmutex.ReleaseOptions) error {
 			t.Shared = t.Shared && !t.m.cooldownIsExclusive
 		}
 	})
-	return nil
+	select {
+	case <-t.lost:
+		return keyedmutex.ErrLost
+	default:
+		return nil
+	}
 }
 
 // expire ends every hold, as a store does whose holders are cut off.

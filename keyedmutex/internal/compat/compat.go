@@ -1,13 +1,19 @@
-// Package compat tests that processes of the released commit and of the working
+// Package compat tests that processes of the released commits and of the working
 // tree exclude each other, and honour each other's cool-downs. Only tests import it.
 package compat
 
 import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/cloudmut/cloudmut/keyedmutex"
 )
@@ -15,24 +21,60 @@ import (
 // timeout bounds what must happen. Only a test that fails waits this long.
 const timeout = 3 * time.Minute
 
-// Run checks the back end pkg, filelock or etcdlock, on the store at an address.
-// A process with the given TTL is killed; 0 is for a back end that has none.
-func Run(t *testing.T, pkg, store string, ttl time.Duration) {
-	currentTree, releasedTree := checkOut(t)
-	current, released := build(t, currentTree, pkg), build(t, releasedTree, pkg)
+// Run checks the back end pkg against each release that has it, on the store at an address,
+// which operator inspects. A process with the given TTL is killed, and one is broken; 0 is
+// for a back end that has none.
+func Run(t *testing.T, pkg, store string, ttl time.Duration, operator keyedmutex.Inspector) {
+	currentTree := workingTree(t)
+	current := build(t, currentTree, pkg)
 	var wg sync.WaitGroup
 	defer wg.Wait()
-	for name, programs := range map[string][2]string{"released first": {released, current}, "current first": {current, released}} {
-		wg.Go(func() {
-			t.Run(name, func(t *testing.T) {
+	for _, commit := range releases {
+		releasedTree := checkOut(t, currentTree, commit)
+		if _, err := os.Stat(filepath.Join(releasedTree, "keyedmutex", pkg)); err != nil && commit != releases[len(releases)-1] {
+			continue
+		}
+		released := build(t, releasedTree, pkg)
+		run := func(name string, check func(t *testing.T, key string)) {
+			name = commit[:7] + " " + name
+			wg.Go(func() { t.Run(name, func(t *testing.T) { check(t, name) }) })
+		}
+		for name, programs := range map[string][2]string{"first": {released, current}, "second": {current, released}} {
+			run(name, func(t *testing.T, key string) {
 				first, second := start(t, programs[0], store, time.Hour), start(t, programs[1], store, time.Hour)
-				checkHolds(first, second, name+"/holds")
-				checkQueue(first, second, start(t, programs[0], store, time.Hour), name+"/queue")
-				checkCooldowns(t, first, second, name+"/cool-downs")
-				checkDeath(start(t, programs[0], store, ttl), second, name+"/death", ttl)
+				checkHolds(first, second, key+"/holds")
+				checkQueue(first, second, start(t, programs[0], store, time.Hour), key+"/queue")
+				checkCooldowns(t, first, second, key+"/cool-downs")
+				checkDeath(start(t, programs[0], store, ttl), second, key+"/death", ttl)
 			})
-		})
+		}
+		for name, next := range map[string]string{"broken before a current one": current, "broken before its like": released} {
+			run(name, func(t *testing.T, key string) {
+				checkBreak(t, start(t, released, store, ttl), start(t, next, store, time.Hour), operator, key)
+			})
+		}
 	}
+}
+
+func checkBreak(t *testing.T, holder, next *process, operator keyedmutex.Inspector, key string) {
+	holder.acquire(keyedmutex.Claim{Key: key, Holder: "released", Cooldown: time.Second}, "ok")
+	tickets, err := operator.Tickets(t.Context())
+	require.NoError(t, err)
+	tickets = slices.DeleteFunc(tickets, func(t keyedmutex.Ticket) bool { return t.Key != key })
+	require.Len(t, tickets, 1)
+	want := keyedmutex.Ticket{ID: tickets[0].ID, Key: key, State: "held", Holder: "released", Host: tickets[0].Host, PID: holder.cmd.Process.Pid}
+	assert.Equal(t, want, tickets[0])
+
+	next.send(command{Claim: &keyedmutex.Claim{Key: key, SkipCooldown: true}, Timeout: timeout})
+	if err := operator.Break(t.Context(), want.ID); errors.Is(err, errors.ErrUnsupported) {
+		assert.ErrorContains(t, err, fmt.Sprint("process ", want.PID))
+		return
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	next.expect("ok")
+	holder.send(command{AskLost: true})
+	holder.expect("lost")
 }
 
 func checkHolds(first, second *process, key string) {

@@ -18,24 +18,29 @@ import (
 	"github.com/cloudmut/cloudmut/keyedmutex"
 )
 
-const releasedCommit = "b96c39bd82275259943fab59c68edee8c38c6679"
+// releases is oldest first.
+var releases = []string{"b96c39bd82275259943fab59c68edee8c38c6679", "f48e3e0b844e16e6f3e1e50014520a382dae9c70"}
 
 //go:embed testdata
 var sources embed.FS
 
-// checkOut returns the root of the working tree, and that of a copy of the released commit.
-func checkOut(t *testing.T) (current, released string) {
+func workingTree(t *testing.T) string {
 	top, err := exec.Command("git", "rev-parse", "--show-toplevel").Output()
-	if err != nil || exec.Command("git", "cat-file", "-e", releasedCommit).Run() != nil {
-		t.Skipf("needs git, and a clone that has commit %.7s", releasedCommit)
+	if err != nil || exec.Command("git", "cat-file", "-e", releases[0]).Run() != nil {
+		t.Skipf("needs git, and a clone that has commit %.7s", releases[0])
 	}
-	current, released = strings.TrimSpace(string(top)), t.TempDir()
-	archive, err := exec.Command("git", "-C", current, "archive", "--format=zip", releasedCommit).Output()
+	return strings.TrimSpace(string(top))
+}
+
+// checkOut returns the root of a copy of commit.
+func checkOut(t *testing.T, repository, commit string) string {
+	archive, err := exec.Command("git", "-C", repository, "archive", "--format=zip", commit).Output()
 	require.NoError(t, err)
 	files, err := zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
 	require.NoError(t, err)
-	require.NoError(t, os.CopyFS(released, files))
-	return current, released
+	root := t.TempDir()
+	require.NoError(t, os.CopyFS(root, files))
+	return root
 }
 
 // build returns the path of testdata's program for the back end pkg, built against the tree at root.
@@ -63,6 +68,7 @@ type process struct {
 type command struct {
 	Claim             *keyedmutex.Claim // nil: release, with Cooldown
 	Timeout, Cooldown time.Duration
+	AskLost           bool // do neither, and say whether the lease is lost
 }
 
 func start(t *testing.T, program, store string, ttl time.Duration) *process {

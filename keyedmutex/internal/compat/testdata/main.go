@@ -1,4 +1,4 @@
-// This program is built against the released commit and against the working
+// This program is built against a released commit and against the working
 // tree. It holds at most one lease, and answers each command on standard input.
 package main
 
@@ -27,12 +27,20 @@ func main() {
 		var command struct {
 			Claim             *keyedmutex.Claim
 			Timeout, Cooldown time.Duration
+			AskLost           bool
 		}
 		if in.Decode(&command) != nil {
 			return
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), command.Timeout)
-		if command.Claim != nil {
+		if command.AskLost {
+			select {
+			case <-lease.Lost():
+				err = errors.New("lost")
+			default:
+				err = nil
+			}
+		} else if command.Claim != nil {
 			lease, err = backend.Acquire(ctx, *command.Claim)
 		} else {
 			err = lease.Release(ctx, keyedmutex.ReleaseOptions{Cooldown: command.Cooldown})
