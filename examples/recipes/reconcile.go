@@ -23,7 +23,8 @@ type Listener struct {
 }
 
 // A Reconciler never sleeps: a worker that waits for one object starves all the
-// others. So Run neither queues nor retries, and the work queue does both.
+// others. So Run neither queues nor retries, and the work queue does both. If the
+// locks' store is down, Run says so after a second, as Transient.
 type Reconciler struct {
 	Client ListenersClient
 	Locks  *keyedmutex.Mutex

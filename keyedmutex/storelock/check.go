@@ -1,6 +1,7 @@
 package storelock
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,7 +67,8 @@ func checkConditions(ctx context.Context, s timedStore) error {
 // staleVersion returns a version that the check's document has had, and has no
 // longer. The store's versions are opaque, so none can be made up.
 func staleVersion(ctx context.Context, s timedStore) (string, error) {
-	for range 3 { // to create it, to replace it, and to read that
+	var refused Document // the last on which a write was refused
+	for writes, refusals := 0, 0; refusals < 3; writes++ {
 		doc, err := s.get(ctx, checkName)
 		if err != nil {
 			return "", err
@@ -74,9 +76,42 @@ func staleVersion(ctx context.Context, s timedStore) (string, error) {
 		if stale := decodeCheck(doc); stale != "" {
 			return stale, nil
 		}
-		if _, err := s.put(ctx, checkName, encodeCheck(doc.Version), doc.Version); err != nil && !errors.Is(err, ErrConflict) {
+		if writes == 8 { // two are needed: to create it, and to replace it
+			return "", fmt.Errorf("it does not keep a write to %s", checkName)
+		}
+		if doc.Version != "" && doc.Version == refused.Version {
+			refusals++
+		}
+		if _, err = s.put(ctx, checkName, encodeCheck(doc.Version), doc.Version); errors.Is(err, ErrConflict) {
+			refused = doc
+		} else if err != nil {
 			return "", err
 		}
 	}
-	return "", fmt.Errorf("it refuses or does not keep a write to %s that has the right version", checkName)
+	return "", fmt.Errorf("%w: it refuses a write to %s that has the right version, as a server does that takes If-Match only without quotes",
+		ErrUnusable, checkName)
+}
+
+// checkDelete fails if s deletes a document at a stale version. It fails with ErrConflict if another check got in its way.
+func checkDelete(ctx context.Context, s timedStore) error {
+	doc, err := s.get(ctx, deleteCheckName)
+	stale, current := "", doc.Version
+	for err == nil && stale == "" {
+		stale = current
+		current, err = s.put(ctx, deleteCheckName, encodeCheck(""), stale)
+	}
+	if err != nil {
+		return err
+	}
+	switch err := s.delete(ctx, deleteCheckName, stale); {
+	case err == nil:
+		return fmt.Errorf("%w: the store ignores the condition of a delete, so pruning could remove a lock that is being taken", errors.ErrUnsupported)
+	case !errors.Is(err, ErrConflict):
+		return err
+	}
+	// A delete that was carried out and then repeated is refused too.
+	if doc, err = s.get(ctx, deleteCheckName); err != nil || doc.Version != current {
+		return cmp.Or(err, ErrConflict)
+	}
+	return s.delete(ctx, deleteCheckName, current)
 }

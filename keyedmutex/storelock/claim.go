@@ -3,6 +3,7 @@ package storelock
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -32,35 +33,40 @@ type claim struct {
 	worker   *worker
 	changed  chan struct{}   // has a value when the caller should look at the fields below
 	lost     context.Context // ends when the lease is lost
-	lose     context.CancelFunc
+	lose     context.CancelCauseFunc
+	failures chan error // gets the first of each series of failures while it is held
 	released atomic.Bool
 
 	// Guarded by worker.mu:
 	stage     stage
-	read      bool      // the read under way began after the claim was made
-	written   bool      // a write with its ticket has been sent
-	queued    bool      // the last document that was seen has its ticket
-	confirmed time.Time // when the last write that is known to have renewed its ticket was sent
+	since     [done]time.Time // when it entered each stage
+	deadline  time.Time       // of the caller's wait in this stage; zero if it has none
+	postponed bool            // it is a Try whose refusal has waited for a write
+	read      bool            // the read under way began after the claim was made
+	written   bool            // a write with its ticket has been sent
+	queued    bool            // the last document that was seen has its ticket
+	confirmed time.Time       // when the last write that is known to have renewed its ticket was sent
 
 	pace         pace
 	holder       *queue.Ticket // whom it waits for
 	refusal      error         // why it will not be granted
 	fault        error         // of the last round, if that failed
 	failingSince time.Time
+	outrunSince  time.Time         // since when other writes have always come first; zero if the last did not
 	panicked     *panics.Recovered // the Store's first panic, which leave raises
 
-	expiry      *time.Timer   // calls lose. Nil until the claim is granted
-	evicted     bool          // it was granted, and then its ticket was found dead or gone
+	expiry      *time.Timer   // calls Lost. Nil until the claim is granted
+	evicted     error         // why its ticket, which was granted, is dead or gone
 	cooldown    time.Duration // to leave behind
 	releaseSent bool          // a write that ends its hold has been sent
 }
 
 // await returns when c is granted. If it fails, c has left the queue.
 func (c *claim) await(ctx context.Context) error {
-	granted := false
+	granted, withdrawal := false, c.worker.timing.withdrawal
 	defer func() { // an observer may panic
 		if !granted {
-			_ = c.leave(context.WithoutCancel(ctx), 0, c.worker.timing.withdrawal) // if this fails, the ticket runs out
+			_ = c.leave(context.WithoutCancel(ctx), 0, withdrawal) // if this fails, the ticket runs out
 		}
 	}()
 	for wait := backend.NewWait(packageName, c.asked); ; {
@@ -79,6 +85,9 @@ func (c *claim) await(ctx context.Context) error {
 		}
 		switch {
 		case refusal != nil:
+			if fault != nil && c.asked.Try {
+				withdrawal = c.worker.timing.interrupt // the store has only just failed
+			}
 			return wait.Fail(ctx, refusal)
 		case ctx.Err() != nil && fault != nil:
 			// Whoever was last seen in the way may have left since.
@@ -93,11 +102,13 @@ func (c *claim) await(ctx context.Context) error {
 func (c *claim) Lost() <-chan struct{} {
 	c.worker.mu.Lock()
 	defer c.worker.mu.Unlock()
-	if c.stage == holding && time.Since(c.confirmed) >= c.worker.timing.lost {
-		c.lose()
-	}
+	c.checkClock()
 	return c.lost.Done()
 }
+
+func (c *claim) LossCause() error { return context.Cause(c.lost) }
+
+func (c *claim) RenewalFailures() <-chan error { return c.failures }
 
 func (c *claim) Release(ctx context.Context, o keyedmutex.ReleaseOptions) error {
 	if c.released.Swap(true) {
@@ -110,13 +121,16 @@ func (c *claim) Release(ctx context.Context, o keyedmutex.ReleaseOptions) error 
 }
 
 // leave has the worker remove c's ticket or make it a cool-down, and waits up to
-// limit for that. If the key has other claims here, the worker goes on trying after that.
+// limit for that. After that, the key's other claims here, or its next one, go on trying.
 func (c *claim) leave(ctx context.Context, cooldown, limit time.Duration) error {
 	w := c.worker
 	defer w.backend.detach(w)
 	defer c.repanic()
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
 	w.mu.Lock()
 	c.cooldown = cooldown
+	c.deadline, _ = limited.Deadline()
 	c.startLeaving()
 	if c.stage == leaving {
 		signal(w.wake)
@@ -127,15 +141,13 @@ func (c *claim) leave(ctx context.Context, cooldown, limit time.Duration) error 
 	}
 	w.mu.Unlock()
 
-	limited, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
 	for {
 		w.mu.Lock()
 		stage, evicted, fault := c.stage, c.evicted, c.fault
 		w.mu.Unlock()
 		switch {
-		case evicted && (stage == done || limited.Err() != nil):
-			return fmt.Errorf("%w: its ticket had run out or been removed", keyedmutex.ErrLost)
+		case evicted != nil && (stage == done || limited.Err() != nil):
+			return fmt.Errorf("%w: %w", keyedmutex.ErrLost, evicted)
 		case stage == done:
 			return nil
 		case limited.Err() != nil:
@@ -164,7 +176,22 @@ func whyUnfinished(ctx context.Context, fault error) error {
 
 // The methods below are called with worker.mu held.
 
+// checkClock loses a hold whose last renewal is too old.
+func (c *claim) checkClock() {
+	if c.stage == holding && time.Since(c.confirmed) >= c.worker.timing.lost {
+		c.lose(fmt.Errorf("it was not renewed for %v: %w", c.worker.timing.lost, c.whyUnrenewed()))
+	}
+}
+
+func (c *claim) whyUnrenewed() error {
+	if c.fault == nil && !c.outrunSince.IsZero() {
+		return errOutrun
+	}
+	return cmp.Or(c.fault, errors.New("the store did not answer, or this process was paused"))
+}
+
 func (c *claim) startLeaving() {
+	c.since[leaving] = time.Now()
 	if c.expiry != nil {
 		c.expiry.Stop()
 	}
@@ -187,8 +214,9 @@ func (c *claim) advance(to stage) {
 
 func (c *claim) wasGranted() bool { return c.expiry != nil }
 
-// renews reports whether c still wants its ticket. A lease that was lost stays lost.
-func (c *claim) renews() bool { return c.stage <= holding && c.lost.Err() == nil }
+// renews reports whether c still wants its ticket. A lease that was lost stays lost,
+// but is renewed until its Release if it can be: its holder may still be stopping.
+func (c *claim) renews() bool { return c.stage <= holding && c.evicted == nil }
 
 // renewalDue is when the ticket of a claim that renews has to be written again.
 func (c *claim) renewalDue() time.Time {

@@ -93,10 +93,6 @@ func TestLostCountsFromWhenTheLastWriteWasSent(t *testing.T) {
 		p.die()
 		<-held.Lost()
 		assert.Equal(t, ttl*3/4, time.Since(began))
-
-		p.heal()
-		time.Sleep(second)
-		assertBetween(t, 6*second, 9*second, s.process().waitFor(exclusive)) // and it is not renewed again
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/testkit"
 	"github.com/cloudmut/cloudmut/keyedmutex"
+	"github.com/cloudmut/cloudmut/keyedmutex/internal/backendtest"
 	"github.com/cloudmut/cloudmut/keyedmutex/storelock"
 )
 
@@ -100,8 +101,8 @@ func TestAnUnreachableStoreFailsAClaimWithinTwoTTLs(t *testing.T) {
 				time.Sleep(ttl)
 				p.always(f)
 				began := time.Now()
-				for _, asked := range []func() answer{queued, p.ask(try), p.ask(keyedmutex.Claim{Key: "free"})} {
-					assertFault(t, asked().err, "the store has failed for")
+				for _, asked := range []func() answer{queued, p.ask(exclusive), p.ask(keyedmutex.Claim{Key: "free"})} {
+					backendtest.RequireOutage(t, asked().err, "the store has failed for")
 					assertBetween(t, ttl*3/4, 2*ttl, asked().at.Sub(began))
 				}
 			})

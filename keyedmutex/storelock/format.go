@@ -5,16 +5,22 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 )
 
 // This file is version 1 of the stored format. Processes of different releases
-// share one store, so nothing here may change. See docs/locks.md.
+// share one store, so nothing here may change. See docs/reference/lock-formats.md.
 const (
 	formatVersion = 1
 	// checkName is the document that Options.CheckStore writes to.
 	checkName = "cloudmut-check"
+	// deleteCheckName is the document that Prune writes and deletes.
+	deleteCheckName = "cloudmut-check-delete"
+	namePrefix      = "cloudmut-"
+	// brokenSuffix is what Break adds to the ID of a held ticket.
+	brokenSuffix = "-broken"
 	// maxDocument is the size beyond which no ticket is added. The rest of
 	// Kubernetes' 256 KiB is for the tickets that are there to grow in.
 	maxDocument = 192 << 10
@@ -22,8 +28,10 @@ const (
 
 func documentName(key string) string {
 	hash := sha256.Sum256([]byte(key))
-	return fmt.Sprintf("cloudmut-%x", hash[:24])
+	return fmt.Sprintf("%s%x", namePrefix, hash[:24])
 }
+
+var isQueueName = regexp.MustCompile(`^` + namePrefix + `[0-9a-f]{48}$`).MatchString
 
 type document struct {
 	Version int      `json:"version"`
@@ -57,6 +65,8 @@ type ticket struct {
 	Holder string `json:"holder,omitempty"`
 	Host   string `json:"host,omitempty"`
 	PID    int    `json:"pid,omitempty"`
+	// Since is when it entered State. A writer that does not know the field drops it.
+	Since int64 `json:"since_unix_ns,omitempty"`
 }
 
 func (t ticket) invalid() bool {
@@ -77,21 +87,21 @@ func encode(key string, tickets []ticket) []byte {
 var errUnreadable = fmt.Errorf("%w: a document cannot be read", ErrUnusable)
 
 // decode returns the queue in doc, which is empty if doc does not exist.
-func decode(name string, doc Document) ([]ticket, error) {
+func decode(name string, doc Document) (document, error) {
 	if doc.Version == "" {
-		return nil, nil
+		return document{}, nil
 	}
 	var d document
 	err := json.Unmarshal(doc.Data, &d) // fills Version even if another field has changed its type
 	switch {
 	case d.Version > formatVersion:
-		return nil, fmt.Errorf("%w: %s has format version %d, and this release knows only version %d: upgrade this program",
+		return document{}, fmt.Errorf("%w: %s has format version %d, and this release knows only version %d: upgrade this program",
 			errUnreadable, name, d.Version, formatVersion)
 	case err != nil || d.Version != formatVersion || slices.ContainsFunc(d.Tickets, ticket.invalid):
-		return nil, fmt.Errorf("%w: %s is damaged or is another program's, and starts %.80q: delete it when nobody holds the key",
+		return document{}, fmt.Errorf("%w: %s is damaged or is another program's, and starts %.80q: delete it when nobody holds the key",
 			errUnreadable, name, doc.Data)
 	}
-	return d.Tickets, nil
+	return d, nil
 }
 
 // A checkDocument records the version that it replaced, which is empty at first.

@@ -32,8 +32,8 @@ func TestVersion1IsWritten(t *testing.T) {
 		waiter := s.process().ask(exclusive)
 		assert.JSONEq(t, `{"version":1,"nonce":"RANDOM","key":"k","tickets":[
 			{"id":"RANDOM","state":"held","shared":true,"renewal":1,"ttl_ns":30000000000,"cooldown_ns":60000000000,
-			 "idle_ns":2000000000,"holder":"script a",`+process+`},
-			{"id":"RANDOM","state":"waiting","renewal":1,"ttl_ns":30000000000,`+process+`}]}`, stored())
+			 "idle_ns":2000000000,"holder":"script a",`+process+`,"since_unix_ns":946684800000000000},
+			{"id":"RANDOM","state":"waiting","renewal":1,"ttl_ns":30000000000,`+process+`,"since_unix_ns":946684803000000000}]}`, stored())
 		release(t, held, 5*second)
 		assert.Contains(t, stored(), `{"id":"RANDOM","state":"cooling","shared":true,"renewal":2,"cooldown_ns":5000000000,"holder":"script a",`)
 		release(t, waiter().lease, 0)

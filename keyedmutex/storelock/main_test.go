@@ -40,6 +40,13 @@ type process struct {
 
 func (s *server) process() process { return s.processWith(storelock.Options{}) }
 
+// processAt is one whose calls take so long.
+func (s *server) processAt(latency time.Duration) process {
+	p := s.process()
+	p.latency = latency
+	return p
+}
+
 func (s *server) processWith(o storelock.Options) process {
 	l := &link{server: s}
 	b, err := storelock.New(l, o)

@@ -29,35 +29,50 @@ func (s sightings) observe(tickets []ticket, age time.Duration, now time.Time) s
 // maxRemembered bounds a memory, in tickets.
 const maxRemembered = 10_000
 
-// A memory keeps the sightings of keys that have no claim now, so that one Try after
-// another can see a ticket run out. Forgetting only makes a ticket last longer.
+// A history is what a worker leaves to the next one of its key.
+type history struct {
+	seen       sightings // so that one Try after another can see a ticket run out
+	last       write
+	unfinished []unfinishedRelease
+}
+
+// An unfinishedRelease is a ticket that its claim failed to remove, or to make a cool-down.
+type unfinishedRelease struct {
+	id       string
+	cooldown time.Duration
+	began    time.Time
+}
+
+func (h history) size() int { return len(h.seen) + len(h.unfinished) }
+
+// A memory keeps the histories of keys that have no claim now. Forgetting only makes a ticket last longer.
 type memory struct {
-	documents map[string]sightings
+	documents map[string]history
 	tickets   int
 }
 
 // take removes and returns what is remembered of a document, if anything.
-func (m *memory) take(name string) sightings {
-	s := m.documents[name]
+func (m *memory) take(name string) history {
+	h := m.documents[name]
 	delete(m.documents, name)
-	m.tickets -= len(s)
-	return s
+	m.tickets -= h.size()
+	return h
 }
 
-func (m *memory) keep(name string, s sightings) {
-	if len(s) == 0 {
+func (m *memory) keep(name string, h history) {
+	if h.size() == 0 {
 		return
 	}
 	if m.documents == nil {
-		m.documents = map[string]sightings{}
+		m.documents = map[string]history{}
 	}
 	// Any will do. Forgetting the oldest would starve a caller that tries too many keys in turn.
 	for other := range m.documents {
-		if m.tickets+len(s) <= maxRemembered {
+		if m.tickets+h.size() <= maxRemembered {
 			break
 		}
 		m.take(other)
 	}
-	m.documents[name] = s
-	m.tickets += len(s)
+	m.documents[name] = h
+	m.tickets += h.size()
 }

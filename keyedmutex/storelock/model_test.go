@@ -1,12 +1,15 @@
 package storelock_test
 
 import (
+	"cmp"
 	"context"
 	"crypto/md5"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -25,11 +28,12 @@ type server struct {
 	t testing.TB
 
 	// Set before the first call:
-	instant     bool // a call takes no time, and not 20 to 60 ms
-	noAge       bool
-	createsGone bool                      // a stale version creates a document that is gone, as in MinIO
-	ignores     func(version string) bool // whether it ignores this condition
-	calls       atomic.Int64
+	instant         bool // a call takes no time, and not 20 to 60 ms
+	noAge           bool
+	createsGone     bool                      // a stale version creates a document that is gone, as in MinIO
+	ignores         func(version string) bool // whether it ignores this condition
+	ignoresOnDelete bool                      // a delete's condition, as MinIO does
+	calls           atomic.Int64
 
 	mu      sync.Mutex // guards the fields below
 	objects map[string]object
@@ -81,14 +85,30 @@ func (s *server) remove(name string) {
 	delete(s.objects, name)
 }
 
+func (s *server) removeAt(name, version string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if o, exists := s.objects[name]; !exists || o.version != version && !s.ignoresOnDelete {
+		return fmt.Errorf("412: %w", storelock.ErrConflict)
+	}
+	delete(s.objects, name)
+	return nil
+}
+
+func (s *server) names() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Sorted(maps.Keys(s.objects))
+}
+
 // A fault is what goes wrong with one call. The zero value is nothing.
 type fault struct {
 	err       error         // returned before the call has any effect
 	delay     time.Duration // the call takes this much longer to arrive
 	hang      bool          // no effect and no answer
 	loseReply bool          // it takes effect, and there is no answer
-	twice     bool          // a Put is sent again, and the second answer is returned
-	late      time.Duration // a Put fails, and takes effect this much later
+	twice     bool          // a Put or Delete is sent again, and the second answer is returned
+	late      time.Duration // a Put or Delete fails, and takes effect this much later
 	freeze    time.Duration // the answer is not seen for this long, deadline or not, as in a paused process
 }
 
@@ -97,7 +117,8 @@ var errDown = errors.New("connection refused")
 // A link is one process's way to a server.
 type link struct {
 	*server
-	faults atomic.Pointer[func(put bool) fault]
+	latency time.Duration // of each call, give or take a tenth. 0: the server's. Set before the first
+	faults  atomic.Pointer[func(put bool) fault]
 }
 
 func (l *link) set(f func(put bool) fault) { l.faults.Store(&f) }
@@ -138,6 +159,25 @@ func (l *link) Put(ctx context.Context, name string, data []byte, version string
 	return newVersion, err
 }
 
+func (l *link) List(ctx context.Context) (names []string, err error) {
+	err = l.call(ctx, "list", l.fault(false), func() { names = l.names() })
+	return names, err
+}
+
+func (l *link) Delete(ctx context.Context, name, version string) (err error) {
+	f := l.fault(true)
+	if f.late > 0 {
+		time.AfterFunc(f.late, func() { _ = l.removeAt(name, version) })
+		f.hang = f.err == nil
+	}
+	failure := l.call(ctx, name, f, func() {
+		if err = l.removeAt(name, version); f.twice {
+			err = l.removeAt(name, version)
+		}
+	})
+	return cmp.Or(failure, err)
+}
+
 func (l *link) fault(put bool) fault {
 	if f := l.faults.Load(); f != nil {
 		return (*f)(put)
@@ -170,6 +210,9 @@ func (l *link) call(ctx context.Context, name string, f fault, effect func()) er
 }
 
 func (l *link) travel(ctx context.Context) error {
+	if l.latency > 0 {
+		return testkit.Sleep(ctx, l.latency*9/20+rand.N(l.latency/10))
+	}
 	if l.instant {
 		return ctx.Err()
 	}

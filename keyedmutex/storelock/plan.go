@@ -40,11 +40,15 @@ func (w *worker) plan(tickets []ticket) (next []ticket, needed bool) {
 func (c *claim) rewrite(t ticket) (ticket, bool) {
 	switch {
 	case c.stage == leaving && c.cooldown > 0:
-		t.State, t.TTL, t.Cooldown = stateCooling, 0, c.cooldown
+		t.State, t.TTL, t.Cooldown, t.Since = stateCooling, 0, c.cooldown, c.since[leaving].UnixNano()
 	case c.stage == leaving, c.stage == waiting && t.State == stateCooling: // taken for dead before it learned of its grant
 		return t, false
 	case !c.renews():
 		return t, true
+	case t.Since == 0 && t.State == stateHeld:
+		t.Since = c.since[holding].UnixNano()
+	case t.Since == 0:
+		t.Since = c.since[waiting].UnixNano()
 	}
 	t.Renewal, t.Idle = c.worker.last.number+1, 0
 	return t, true
@@ -57,7 +61,7 @@ func (t ticket) expire() (ticket, bool) {
 		return t, true
 	}
 	if t.State == stateHeld {
-		t.State = stateCooling
+		t.State, t.Since = stateCooling, 0
 	}
 	return t, t.State == stateCooling && t.cooldownLeft() > 0
 }
@@ -92,6 +96,12 @@ func (w *worker) join(tickets []ticket) (next []ticket, joined bool) {
 			continue
 		}
 		if c.asked.Try && queue.Blocker(rules, c.rules()) >= 0 {
+			if !c.postponed && (joined || w.has(leaving)) {
+				// What is in its way is not written yet, and its leaving could stop the worker before it is.
+				c.postponed = true
+				signal(w.wake)
+				continue
+			}
 			holder := rules[queue.Holder(rules)]
 			c.holder = &holder
 			c.refuse(keyedmutex.ErrLocked)
@@ -115,7 +125,7 @@ func (c *claim) newTicket() ticket {
 	return ticket{
 		ID: c.id, State: stateWaiting, Shared: c.asked.Shared, Renewal: c.worker.last.number + 1,
 		TTL: c.worker.timing.ttl, Cooldown: max(c.asked.Cooldown, 0),
-		Holder: backend.Clip(c.asked.Holder), Host: c.worker.backend.host, PID: c.worker.backend.pid,
+		Holder: backend.Clip(c.asked.Holder), Host: c.worker.backend.host, PID: c.worker.backend.pid, Since: c.since[waiting].UnixNano(),
 	}
 }
 
@@ -131,7 +141,9 @@ func (w *worker) grant(tickets []ticket, own map[string]*claim) (granted bool) {
 			continue
 		}
 		if queue.Blocker(rules[:i], c.rules()) < 0 {
-			tickets[i].State, rules[i].State, c.holder, granted = stateHeld, queue.Held, nil, true
+			c.since[holding], c.holder, granted = time.Now(), nil, true
+			tickets[i].State, tickets[i].Since = stateHeld, c.since[holding].UnixNano()
+			rules[i].State, rules[i].Since = queue.Held, c.since[holding]
 			continue
 		}
 		if blocked = append(blocked, c); len(blocked) == 1 { // the others are further back
@@ -174,7 +186,7 @@ func (c *claim) rules() queue.Ticket {
 
 // rules is t as package queue knows it.
 func (t ticket) rules() queue.Ticket {
-	r := queue.Ticket{Shared: t.Shared, Holder: t.Holder, Host: t.Host, PID: t.PID}
+	r := queue.Ticket{Shared: t.Shared, Holder: t.Holder, Host: t.Host, PID: t.PID, Since: backend.UnixTime(t.Since)}
 	switch t.State {
 	case stateHeld:
 		r.State = queue.Held

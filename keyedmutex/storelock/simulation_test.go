@@ -22,12 +22,13 @@ import (
 var seeds = flag.Int("seeds", 30, "how many simulations to run")
 
 func TestNoOverlapUnderRandomFaults(t *testing.T) {
-	var holds, lost, failed int
+	var holds, lost, failed, pruned, broken int
 	for seed := range uint64(*seeds) {
 		testkit.Bubble(t, fmt.Sprint("seed=", seed), func(t *testing.T) {
 			w := simulate(t, seed)
 			w.judge()
 			holds, failed = holds+len(w.holds), failed+w.failed
+			pruned, broken = pruned+w.pruned, broken+len(w.broken)
 			for _, h := range w.holds {
 				if h.lost {
 					lost++
@@ -35,10 +36,12 @@ func TestNoOverlapUnderRandomFaults(t *testing.T) {
 			}
 		})
 	}
-	t.Logf("%d holds, of which %d were lost; %d claims failed by the store's fault", holds, lost, failed)
+	t.Logf("%d holds, of which %d were lost; %d claims failed by the store's fault; %d broken; %d documents pruned", holds, lost, failed, broken, pruned)
 	if holds > 300 { // not if -run chose one seed
 		assert.Positive(t, lost)
 		assert.Positive(t, failed)
+		assert.Positive(t, broken)
+		assert.Positive(t, pruned)
 	}
 }
 
@@ -47,6 +50,8 @@ type simulation struct {
 	mu     sync.Mutex // guards the fields below
 	holds  []hold
 	failed int
+	pruned int
+	broken map[string]bool // by Holder. Their cool-downs may have been ended
 }
 
 // A hold is what one caller saw.
@@ -64,12 +69,13 @@ const (
 
 func simulate(t *testing.T, seed uint64) *simulation {
 	dice := rand.New(rand.NewPCG(seed, 0))
-	w := &simulation{server: newServer(t)}
+	w := &simulation{server: newServer(t), broken: map[string]bool{}}
 	w.noAge = dice.IntN(2) == 0
 	rate := []float64{0, 0.03, 0.1, 0.4}[dice.IntN(4)]
 	var wg sync.WaitGroup
 	for range 2 + dice.IntN(4) {
 		p := w.processWith(storelock.Options{TTL: []time.Duration{3 * second, 10 * second, longestTTL}[dice.IntN(3)]})
+		p.latency = []time.Duration{0, near, far}[dice.IntN(3)]
 		p.set(randomFaults(rand.New(rand.NewPCG(seed, dice.Uint64())), rate))
 		for range 1 + dice.IntN(3) {
 			dice := rand.New(rand.NewPCG(seed, dice.Uint64()))
@@ -80,7 +86,13 @@ func simulate(t *testing.T, seed uint64) *simulation {
 			})
 		}
 	}
+	ctx, cancel := context.WithCancel(t.Context())
+	operator := w.processAt([]time.Duration{near, far}[dice.IntN(2)])
+	operator.set(randomFaults(rand.New(rand.NewPCG(seed, dice.Uint64())), rate))
+	operated := testkit.Go(func() bool { return seed%2 == 0 || w.operate(ctx, operator, dice) })
 	wg.Wait()
+	cancel()
+	operated()
 
 	// Whatever was left behind runs out.
 	time.Sleep(2 * longestTTL) // for late writes and paused calls
@@ -118,7 +130,7 @@ func (w *simulation) claim(p process, dice *rand.Rand) {
 	upTo := func(d time.Duration) time.Duration { return 1 + time.Duration(dice.Int64N(int64(d))) }
 	cooldown := func() time.Duration { return upTo(longestCooldown) * time.Duration(dice.IntN(4)/3) }
 	c := keyedmutex.Claim{
-		Key: []string{"a", "a", "b"}[dice.IntN(3)], Cooldown: cooldown(),
+		Key: []string{"a", "a", "b"}[dice.IntN(3)], Cooldown: cooldown(), Holder: fmt.Sprint(dice.Uint64()),
 		Shared: dice.IntN(3) == 0, Try: dice.IntN(6) == 0, SkipCooldown: dice.IntN(8) == 0,
 	}
 	work, after := upTo([]time.Duration{second, second, longestTTL}[dice.IntN(3)]), cooldown()
@@ -128,7 +140,7 @@ func (w *simulation) claim(p process, dice *rand.Rand) {
 	lease, err := p.Acquire(ctx, c)
 	if err != nil {
 		if timedOut := ctx.Err() != nil && errors.Is(err, ctx.Err()); !timedOut && (!c.Try || !errors.Is(err, keyedmutex.ErrLocked)) {
-			assertFault(w.t, err, "the store has failed for")
+			assertFault(w.t, err, "[cloudmut: transient]")
 			w.mu.Lock()
 			defer w.mu.Unlock()
 			w.failed++
@@ -153,15 +165,38 @@ func (w *simulation) claim(p process, dice *rand.Rand) {
 	w.holds = append(w.holds, h)
 }
 
+// operate prunes, and breaks holders and waiters, until ctx ends. The store's faults make many of its calls fail.
+func (w *simulation) operate(ctx context.Context, p process, dice *rand.Rand) bool {
+	for testkit.Sleep(ctx, 1+time.Duration(dice.Int64N(int64(10*second)))) == nil {
+		removed, _ := p.Prune(ctx)
+		w.mu.Lock()
+		w.pruned += removed
+		w.mu.Unlock()
+		if tickets, _ := p.Tickets(ctx); len(tickets) > 0 && dice.IntN(3) == 0 {
+			t := tickets[dice.IntN(len(tickets))]
+			w.mu.Lock()
+			w.broken[t.Holder] = true
+			w.mu.Unlock()
+			_ = p.Break(ctx, t.ID)
+		}
+	}
+	return true
+}
+
 func (w *simulation) judge() {
 	for i, a := range w.holds {
 		for j, b := range w.holds {
 			if i == j || a.claim.Key != b.claim.Key || a.claim.Shared && b.claim.Shared || b.start.Before(a.start) {
 				continue
 			}
-			if b.start.Before(a.end) || !b.claim.SkipCooldown && b.start.Before(a.quiet) {
+			if b.start.Before(a.end) || !b.claim.SkipCooldown && !w.cooldownBroken(a) && b.start.Before(a.quiet) {
 				w.t.Errorf("this hold began too soon:\n%+v\nafter this one:\n%+v", b, a)
 			}
 		}
 	}
+}
+
+// cooldownBroken reports whether the operator may have ended h's cool-down. Shared ones are merged, so one stands for many.
+func (w *simulation) cooldownBroken(h hold) bool {
+	return w.broken[h.claim.Holder] || h.claim.Shared && len(w.broken) > 0
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cloudmut/cloudmut/internal/panics"
+	"github.com/cloudmut/cloudmut/keyedmutex/internal/backend"
 )
 
 // A Store keeps small named documents, and changes one only if it is still as
@@ -23,6 +24,20 @@ type Store interface {
 	// empty for one that does not exist. After any error, even that one (a
 	// client may have sent it twice), it may have been written, or may yet be.
 	Put(ctx context.Context, name string, data []byte, version string) (newVersion string, err error)
+}
+
+// A Lister is a [Store] that can list its documents. Without it, [Backend.Tickets]
+// and [Backend.Prune] fail with [errors.ErrUnsupported].
+type Lister interface {
+	// List returns the names of all the documents, in any order. Those of other programs may be among them.
+	List(ctx context.Context) (names []string, err error)
+}
+
+// A Deleter is a [Store] that can delete a document. Without it, [Backend.Prune]
+// fails with [errors.ErrUnsupported].
+type Deleter interface {
+	// Delete fails with ErrConflict unless the document is at version. Versions must not repeat after a delete.
+	Delete(ctx context.Context, name, version string) error
 }
 
 // A Document is what a [Store] has under one name.
@@ -69,10 +84,39 @@ func (s timedStore) put(ctx context.Context, name string, data []byte, version s
 	return newVersion, err
 }
 
+func (s timedStore) delete(ctx context.Context, name, version string) error {
+	return s.call(ctx, "delete", name, func(ctx context.Context) error { return s.store.(Deleter).Delete(ctx, name, version) })
+}
+
+// after returns s for the call that follows one that failed with err. A deadline that
+// was missed grows, or a credential that takes longer to fetch would never come.
+func (s timedStore) after(err error) timedStore {
+	if errors.Is(err, errNoAnswer) {
+		s.timeout = min(s.timeout+s.timeout/2, maxRequest)
+	}
+	return s
+}
+
+// lasting reports whether err, after calls have failed for so long, shows that the store is unusable.
+func (t timing) lasting(err error, failing time.Duration) bool {
+	return errors.Is(err, ErrUnusable) && (failing >= t.moment || !errors.As(err, new(*backend.Retry)))
+}
+
+// retryAfter is the pause that the store asked for with err, or 0.
+func retryAfter(err error) time.Duration {
+	if retry := (*backend.Retry)(nil); errors.As(err, &retry) {
+		return retry.After
+	}
+	return 0
+}
+
+var errNoAnswer = errors.New("no answer")
+
 var errNoVersion = fmt.Errorf("%w: it does not give each write a version of its own", ErrUnusable)
 
 // call returns a panic in fn as a *panics.Recovered.
 func (s timedStore) call(ctx context.Context, verb, name string, fn func(context.Context) error) (err error) {
+	began := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	switch panicked := panics.Catch(func() { err = fn(ctx) }); {
@@ -82,7 +126,7 @@ func (s timedStore) call(ctx context.Context, verb, name string, fn func(context
 		return nil
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
 		// Not wrapped: a caller would take it for the end of its own context.
-		return fmt.Errorf("%s %s: no answer within %v: %s", verb, name, s.timeout.Round(time.Millisecond), err.Error())
+		return fmt.Errorf("%s %s: %w within %v: %s", verb, name, errNoAnswer, time.Since(began).Round(100*time.Millisecond), err.Error())
 	}
 	return fmt.Errorf("%s %s: %w", verb, name, err)
 }

@@ -8,8 +8,19 @@
 // own clock, before another can get the key. Cloud APIs take no fencing token, so a
 // process that is paused for longer than the TTL can still overlap with the next holder.
 //
-// Waiters poll, and the next in line does so at least once a second. docs/locks.md
-// has the cost in requests, the limits and the stored format.
+// Waiters poll, and the next in line does so at least once a second. A process that
+// keeps a document busy leaves it alone for one second in five, so that one which is
+// further from the store can write it too. docs/locks.md is the guide.
+//
+// # Writing a driver
+//
+// Implement the two methods of [Store], as the example does, and set
+// [Options].CheckStore unless you are sure that the store honours conditions. Wrap
+// [ErrConflict] for a write that came second, and [ErrUnusable] for what asking again
+// will not mend; any other error is an outage, and is retried. Give [Document].Age if
+// the store has a clock, or each new process waits out dead holders and cool-downs
+// from their start. Add [Lister] and [Deleter] for an operator's sake. Then run
+// package locktest against the real store.
 package storelock
 
 import (
@@ -46,6 +57,7 @@ type Backend struct {
 	check  storeCheck
 	host   string
 	pid    int
+	writes writeLog
 
 	mu      sync.Mutex                // guards the fields below, and each worker's callers
 	workers slim.Map[string, *worker] // by document name, while it has callers
@@ -64,7 +76,7 @@ func New(s Store, o Options) (*Backend, error) {
 	case o.TTL > 0 && o.TTL < time.Second:
 		return nil, tag.Misuse("storelock: TTL is %v, and must be at least 1s", o.TTL)
 	}
-	b := &Backend{timing: timingFor(cmp.Or(o.TTL, 30*time.Second)), pid: os.Getpid()}
+	b := &Backend{timing: timingFor(cmp.Or(o.TTL, defaultTTL)), pid: os.Getpid()}
 	b.store = timedStore{store: s, timeout: b.timing.request}
 	b.check.passed = !o.CheckStore
 	b.host, _ = os.Hostname() // for people only, so it may be missing
@@ -72,19 +84,20 @@ func New(s Store, o Options) (*Backend, error) {
 }
 
 // Acquire implements [keyedmutex.Backend]. A wait reports to package progress who
-// is in its way. It fails once the store has failed for three quarters of the TTL.
+// is in its way. It fails, as Transient, once the store has failed for three quarters
+// of the TTL; a Try does after a second, or two calls that get no answer.
 // [ErrUnusable] fails it at once, unless it already has a place in the queue. If the
 // store does not answer, giving up a place can take 3 s beyond the end of ctx.
 func (b *Backend) Acquire(ctx context.Context, c keyedmutex.Claim) (keyedmutex.Lease, error) {
 	switch {
 	case b == nil || b.store.store == nil:
-		return nil, tag.Misuse("storelock: the Backend was not made by New")
+		return nil, errNotMade
 	case c.Key == "":
 		return nil, tag.Misuse("storelock: Key is empty")
 	case ctx.Err() != nil:
 		return nil, backend.NewWait(packageName, c).Fail(ctx, ctx.Err())
 	}
-	claim := b.attach(c.Key).add(c)
+	claim := b.attach(c.Key).add(ctx, c)
 	if err := claim.await(ctx); err != nil {
 		return nil, err
 	}
@@ -93,6 +106,8 @@ func (b *Backend) Acquire(ctx context.Context, c keyedmutex.Claim) (keyedmutex.L
 
 // packageName starts the text of errors.
 const packageName = "storelock"
+
+var errNotMade = tag.Misuse("storelock: the Backend was not made by New")
 
 // attach returns the worker of key, which runs until each caller has called detach.
 func (b *Backend) attach(key string) *worker {

@@ -8,8 +8,8 @@ import (
 // timing is every duration that follows from the TTL.
 //
 // An outage of TTL/4 can begin just before a renewal, and its last call can hang
-// until its deadline. That ends 0.62 TTL after a holder's last good write and
-// 0.82 TTL after a waiter's, which leaves each the time for a pause and a renewal.
+// until its deadline, which may have grown once. That ends 0.7 TTL after a holder's
+// last good write and 0.9 TTL after a waiter's, which leaves each the time for a renewal.
 type timing struct {
 	ttl time.Duration
 
@@ -19,15 +19,21 @@ type timing struct {
 	grant         time.Duration // until a grant is too old to hand to the caller
 	lost          time.Duration // until Lost. The rest of the TTL is for the holder to stop in
 
-	request    time.Duration // the deadline of one call of the Store
+	request    time.Duration // the deadline of one call of the Store, until one has missed it
 	outage     time.Duration // how long calls may fail before a waiting claim does
+	moment     time.Duration // how long they may before a Try does
+	period     time.Duration // of which a busy Backend is quiet for a fifth
 	withdrawal time.Duration // how long a claim that gives up tries to remove its ticket
 	interrupt  time.Duration // how long a claim that leaves waits for the call under way
 	maxPause   time.Duration // between the polls of the next in line
 	maxBackoff time.Duration // after a failure
 }
 
-const minPause = 20 * time.Millisecond
+const (
+	defaultTTL = 30 * time.Second
+	minPause   = 20 * time.Millisecond
+	maxRequest = 15 * time.Second
+)
 
 func timingFor(ttl time.Duration) timing {
 	return timing{
@@ -36,8 +42,10 @@ func timingFor(ttl time.Duration) timing {
 		waiterRenewal: ttl / 5 * 2,
 		grant:         ttl / 2,
 		lost:          ttl / 4 * 3,
-		request:       min(ttl/6, 15*time.Second),
+		request:       min(ttl/6, maxRequest),
 		outage:        ttl / 4 * 3,
+		moment:        min(ttl/4, time.Second),
+		period:        min(ttl/6, 5*time.Second),
 		withdrawal:    min(ttl/4, 3*time.Second),
 		interrupt:     min(ttl/12, time.Second),
 		maxPause:      min(ttl/10, time.Second),
@@ -61,9 +69,4 @@ func (p *pace) pause(turns int, now time.Time, maxPause time.Duration) time.Dura
 	perTurn := now.Sub(p.since) / time.Duration(p.turns-turns+1)
 	d := min(max(perTurn/3, minPause), maxPause) * time.Duration(turns)
 	return d - rand.N(d/4) // so that waiters do not poll together
-}
-
-// backoff is the random pause after n rounds in a row have failed, the last of which took round.
-func backoff(n int, round, limit time.Duration) time.Duration {
-	return 1 + rand.N(min(min(max(round, minPause), limit)<<min(n-1, 10), limit))
 }

@@ -31,6 +31,7 @@ type worker struct {
 	seen        sightings
 	last        write
 	poll        time.Time // when a waiter wants the next read; zero if none does
+	retryAt     time.Time // the end of the pause that the store has asked for
 	cancelRound context.CancelFunc
 }
 
@@ -44,27 +45,46 @@ type write struct {
 	pending bool
 }
 
-func startWorker(b *Backend, name, key string, seen sightings) *worker {
+func startWorker(b *Backend, name, key string, h history) *worker {
 	ctx, cancel := context.WithCancel(context.Background())
 	w := &worker{
 		backend: b, timing: b.timing, name: name, key: backend.Clip(key),
-		wake: make(chan struct{}, 1), cancel: cancel, seen: seen,
+		wake: make(chan struct{}, 1), cancel: cancel, seen: h.seen, last: h.last,
+	}
+	for _, r := range h.unfinished {
+		c := w.newClaim(r.id)
+		c.stage, c.written, c.releaseSent = leaving, true, true
+		c.cooldown, c.since[leaving] = max(r.cooldown-time.Since(r.began), 0), time.Now()
+		w.claims = append(w.claims, c)
 	}
 	go w.run(ctx)
 	return w
 }
 
-// stop ends the worker, and returns what it has seen.
-func (w *worker) stop() sightings {
+// stop ends the worker.
+func (w *worker) stop() history {
 	w.cancel()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.seen
+	h := history{seen: w.seen, last: w.last}
+	for _, c := range w.claims {
+		if c.stage == leaving {
+			h.unfinished = append(h.unfinished, unfinishedRelease{c.id, c.cooldown, c.since[leaving]})
+		}
+	}
+	return h
 }
 
-func (w *worker) add(asked keyedmutex.Claim) *claim {
-	c := &claim{asked: asked, id: rand.Text(), worker: w, changed: make(chan struct{}, 1)}
-	c.lost, c.lose = context.WithCancel(context.Background())
+func (w *worker) newClaim(id string) *claim {
+	c := &claim{id: id, worker: w, changed: make(chan struct{}, 1), failures: make(chan error, 1)}
+	c.lost, c.lose = context.WithCancelCause(context.Background())
+	return c
+}
+
+func (w *worker) add(ctx context.Context, asked keyedmutex.Claim) *claim {
+	c := w.newClaim(rand.Text())
+	c.asked, c.since[waiting] = asked, time.Now()
+	c.deadline, _ = ctx.Deadline()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.claims = append(w.claims, c)
@@ -74,45 +94,29 @@ func (w *worker) add(asked keyedmutex.Claim) *claim {
 
 func (w *worker) run(ctx context.Context) {
 	var next time.Time
-	for failures := 0; w.sleep(ctx, next); {
+	for store, failures := w.backend.store, 0; w.sleep(ctx, next) && w.holdBack(ctx); {
 		began := time.Now()
-		contended, err := w.round(ctx)
-		if failures++; err == nil && !contended {
-			failures = 0
+		contended, err := w.round(ctx, store)
+		took := time.Since(began)
+		if store = store.after(err); took < w.timing.request {
+			store = w.backend.store
 		}
 		w.mu.Lock()
-		w.noteResult(err)
-		next = w.nextRound(failures, time.Since(began))
+		w.noteResult(contended, err)
+		if failures++; err == nil && !contended {
+			failures, next = 0, w.nextRound()
+		} else {
+			next = w.nextRetry(failures, took, contended)
+		}
 		w.mu.Unlock()
 	}
 }
 
-// sleep waits for a claim's call, or until next unless that is zero. It reports whether to go on.
-func (w *worker) sleep(ctx context.Context, next time.Time) bool {
-	var due <-chan time.Time
-	if !next.IsZero() {
-		d := time.Until(next)
-		if d <= 0 {
-			return ctx.Err() == nil
-		}
-		timer := time.NewTimer(d)
-		defer timer.Stop()
-		due = timer.C
-	}
-	select {
-	case <-due:
-	case <-w.wake:
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
-}
-
 // round reports contended if another write came before its own, which is no fault of the store's.
-func (w *worker) round(ctx context.Context) (contended bool, err error) {
+func (w *worker) round(ctx context.Context, store timedStore) (contended bool, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	w.beginRound(cancel)
-	store := w.backend.store
 	if err := w.backend.check.ensure(ctx, store); err != nil {
 		return false, err
 	}
@@ -120,15 +124,15 @@ func (w *worker) round(ctx context.Context) (contended bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	tickets, err := decode(w.name, doc)
+	d, err := decode(w.name, doc)
 	if err != nil {
 		return false, err
 	}
 
 	w.mu.Lock()
-	w.learn(tickets, doc.Version, doc.Age)
+	w.learn(d.Tickets, doc.Version, doc.Age)
 	again := w.last.pending
-	tickets, needed := w.plan(tickets)
+	tickets, needed := w.plan(d.Tickets)
 	if needed {
 		w.last = write{number: w.last.number + 1, sent: time.Now(), base: doc.Version, pending: true}
 	}
@@ -144,6 +148,7 @@ func (w *worker) round(ctx context.Context) (contended bool, err error) {
 	case err != nil:
 		return false, err
 	}
+	w.backend.writes.wrote(w.name, w.timing)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.learn(tickets, version, 0)
@@ -162,27 +167,6 @@ func (w *worker) beginRound(cancel context.CancelFunc) {
 	for _, c := range w.claims {
 		c.read = true
 	}
-}
-
-// nextRound is zero if no claim needs one. It is called with mu held.
-func (w *worker) nextRound(failures int, took time.Duration) time.Time {
-	if failures > 0 {
-		if !slices.ContainsFunc(w.claims, func(c *claim) bool { return c.renews() || c.stage == leaving }) {
-			return time.Time{}
-		}
-		limit := w.timing.maxBackoff
-		if !w.has(holding) && !w.has(leaving) {
-			limit *= 3 // a holder's write matters more than a waiter's
-		}
-		return time.Now().Add(backoff(failures, took, limit))
-	}
-	next := w.poll
-	for _, c := range w.claims {
-		if c.queued && c.renews() && (next.IsZero() || c.renewalDue().Before(next)) {
-			next = c.renewalDue()
-		}
-	}
-	return next
 }
 
 // has reports whether a claim is at s. It is called with mu held.
