@@ -18,6 +18,7 @@ import (
 	"github.com/cloudmut/cloudmut/internal/ctxkey"
 	"github.com/cloudmut/cloudmut/internal/tag"
 	"github.com/cloudmut/cloudmut/keyedmutex"
+	"github.com/cloudmut/cloudmut/keyedmutex/internal/queue"
 )
 
 // The guard is held for microseconds. Only a process that was stopped with it keeps it this long.
@@ -56,11 +57,7 @@ func openDirectory(path string) (*directory, error) {
 	if err := d.create(); err != nil {
 		return nil, err
 	}
-	ctx := context.Background()
-	return d, d.guarded(ctx, guardTimeout, func() error {
-		d.sweep(ctx)
-		return nil
-	})
+	return d, d.guarded(context.Background(), guardTimeout, func() error { return nil }) // which checks the format
 }
 
 func (d *directory) create() error {
@@ -95,7 +92,7 @@ func (d *directory) guarded(ctx context.Context, timeout time.Duration, fn func(
 	case err != nil && ctx.Err() != nil:
 		return fmt.Errorf("%w (waiting for %s)", clock.Err(ctx), guard.Path())
 	case err != nil:
-		return fmt.Errorf("%s has been locked for %v: is a process that uses it suspended?", guard.Path(), timeout)
+		return &queue.Outage{Err: fmt.Errorf("%s has been locked for %v: is a process that uses it suspended?", guard.Path(), timeout)}
 	}
 	defer func() { err = errors.Join(err, guard.Unlock()) }()
 	if err := d.checkFormat(); err != nil {
@@ -129,19 +126,22 @@ func (d *directory) sweep(ctx context.Context) {
 		return
 	}
 	defer func() { d.nextSweep = time.Now().Add(max(50*time.Since(start), 100*time.Millisecond)) }()
-	entries, _ := os.ReadDir(d.path)
-	for _, e := range entries {
-		if !e.IsDir() || !keyDirPattern.MatchString(e.Name()) {
-			continue
-		}
-		k := keyDir(filepath.Join(d.path, e.Name()))
-		names, _ := k.list()
-		for _, name := range names {
-			if ctx.Err() != nil {
-				return
-			}
-			_, _, _ = k.file(name).inspect()
-		}
-		k.removeIfEmpty()
+	keyDirs, _ := d.keyDirs()
+	for i := 0; i < len(keyDirs) && ctx.Err() == nil; i++ {
+		names, _ := keyDirs[i].list()
+		_, _ = keyDirs[i].prune(names)
 	}
+}
+
+func (d *directory) keyDirs() (keyDirs []keyDir, err error) {
+	entries, err := os.ReadDir(d.path)
+	if errors.Is(err, fs.ErrNotExist) { // it was removed while idle
+		return nil, nil
+	}
+	for _, e := range entries {
+		if e.IsDir() && keyDirPattern.MatchString(e.Name()) {
+			keyDirs = append(keyDirs, keyDir(filepath.Join(d.path, e.Name())))
+		}
+	}
+	return keyDirs, err
 }

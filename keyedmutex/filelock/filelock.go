@@ -7,7 +7,7 @@
 // is only slow never loses its hold.
 //
 // The directory must be on a local file system, and nothing else may remove
-// files from it while keys are held. docs/locks.md has the limits and the stored format.
+// files from it while keys are held. docs/locks.md is the guide.
 package filelock
 
 import (
@@ -19,6 +19,8 @@ import (
 )
 
 const pkg = "filelock"
+
+var errNotMade = tag.Misuse("filelock: the Backend was not made by New")
 
 // Options has no settings yet. The zero value is the default.
 type Options struct{}
@@ -53,7 +55,7 @@ func New(dir string, _ Options) (*Backend, error) {
 func (b *Backend) Acquire(ctx context.Context, c keyedmutex.Claim) (keyedmutex.Lease, error) {
 	switch {
 	case b == nil || b.dir == nil:
-		return nil, tag.Misuse("filelock: the Backend was not made by New")
+		return nil, errNotMade
 	case c.Key == "":
 		return nil, tag.Misuse("filelock: Key is empty")
 	}
@@ -69,6 +71,6 @@ func (b *Backend) Acquire(ctx context.Context, c keyedmutex.Claim) (keyedmutex.L
 		return nil, w.Fail(ctx, err)
 	}
 	granted = true
-	w.lease.watch()
+	w.lease.watch(c.Cooldown)
 	return w.lease, nil
 }

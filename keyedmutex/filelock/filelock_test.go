@@ -73,9 +73,9 @@ func TestFilesDoNotPileUp(t *testing.T) {
 		"a claim of any key sweeps spent cool-downs": {time.Minute, func(t *testing.T, b *filelock.Backend, _ string) {
 			require.NoError(t, take(t, b, k).Release(t.Context(), keyedmutex.ReleaseOptions{}))
 		}},
-		"New sweeps them, and the dead": {time.Minute, func(t *testing.T, _ *filelock.Backend, dir string) {
+		"a new process's first claim sweeps them, and the dead": {time.Minute, func(t *testing.T, _ *filelock.Backend, dir string) {
 			plant(t, dir, "\n"+`{"state":"held"}`)
-			open(t, dir)
+			require.NoError(t, take(t, open(t, dir), keyedmutex.Claim{Key: "other"}).Release(t.Context(), keyedmutex.ReleaseOptions{}))
 		}},
 	} {
 		kit.Bubble(t, name, func(t *testing.T) {
@@ -201,8 +201,8 @@ func TestProcessSuspendedWithTheGuardHangsNoCall(t *testing.T) {
 		guard := lockFile(t, filepath.Join(dir, "guard"))
 
 		_, err := filelock.New(dir, filelock.Options{})
-		requireFault(t, err, "guard has been locked for 10s")
-		requireFault(t, (<-ask(t, b, tryK)).Err, "suspended")
+		backendtest.RequireOutage(t, err, "guard has been locked for 10s")
+		backendtest.RequireOutage(t, (<-ask(t, b, tryK)).Err, "suspended")
 		ctx, cancel := context.WithTimeout(t.Context(), 15*time.Second)
 		defer cancel()
 		_, err = b.Acquire(ctx, k)
@@ -242,7 +242,7 @@ func TestDeadlineHoldsBehindOtherClaimsAndAStalledGuard(t *testing.T) {
 		assert.Equal(t, 100*time.Millisecond, time.Since(began))
 
 		_, err = m.Acquire(t.Context(), keyedmutex.Request{Keys: []string{"other"}, QueueTimeout: time.Second})
-		requireFault(t, err, "waiting for "+guard.Path())
+		backendtest.RequireOutage(t, err, "waiting for "+guard.Path())
 		require.NoError(t, guard.Unlock())
 		(<-first).Granted(t)
 	})
@@ -311,5 +311,27 @@ func TestManyWaitersPollLessOftenAndAreAllServed(t *testing.T) {
 }
 
 func TestReleasedAndCurrentProcessesExcludeEachOther(t *testing.T) {
-	compat.Run(t, "filelock", t.TempDir(), 0)
+	dir := t.TempDir()
+	compat.Run(t, "filelock", dir, 0, open(t, dir))
+}
+
+func TestADeadHoldersCooldownCountsFromItsLastSignOfLife(t *testing.T) {
+	for ago, want := range map[time.Duration]time.Duration{
+		time.Second: time.Hour, 20 * time.Minute: 40*time.Minute + 10*time.Second, 7 * 24 * time.Hour: 0,
+	} {
+		kit.Bubble(t, fmt.Sprint("it died ", ago, " ago"), func(t *testing.T) {
+			living, dir := t.TempDir(), t.TempDir()
+			held := take(t, open(t, living), keyedmutex.Claim{Key: "k", Cooldown: time.Hour})
+			time.Sleep(5*time.Minute + time.Millisecond)
+			// A copy of its ticket that nobody has locked is what its death would leave.
+			ticket := ticketsOfK(t, living)[0]
+			info, err := os.Stat(ticket)
+			require.NoError(t, err)
+			require.NoError(t, os.Chtimes(plant(t, dir, "\n"+lines(t, ticket)), time.Time{}, info.ModTime()))
+			require.NoError(t, held.Release(t.Context(), keyedmutex.ReleaseOptions{}))
+
+			time.Sleep(ago)
+			assert.InDelta(t, want, kit.ClosedFor(t, &keyedmutex.Mutex{Backend: open(t, dir)}, "k"), float64(time.Second))
+		})
+	}
 }

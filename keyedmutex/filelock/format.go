@@ -17,7 +17,7 @@ import (
 )
 
 // This file is version 1 of the stored format. Processes of different releases
-// share one directory, so nothing here may change. See docs/locks.md.
+// share one directory, so nothing here may change. See docs/reference/lock-formats.md.
 const (
 	format     = "cloudmut filelock 1\n"
 	formatName = "format"
@@ -59,17 +59,23 @@ type record struct {
 	State        state         `json:"state"`
 	Shared       bool          `json:"shared,omitempty"`
 	Cooldown     time.Duration `json:"cooldown_ns,omitempty"`
-	Since        int64         `json:"since_unix_ns,omitempty"` // when the cool-down began
+	Since        int64         `json:"since_unix_ns,omitempty"` // when it entered State
 	Holder       string        `json:"holder,omitempty"`
 	PID          int           `json:"pid,omitempty"`
 	Key          string        `json:"key,omitempty"` // for people only
 	SkipCooldown bool          `json:"skip_cooldown,omitempty"`
+	Host         string        `json:"host,omitempty"` // for people only
+	// Dated says that every state has its Since, and that a holder with a Cooldown
+	// sets the file's modification time each checkInterval.
+	Dated bool `json:"dated,omitempty"`
 
 	granted bool // some line has the state held
 }
 
 func firstRecord(c keyedmutex.Claim, s state) record {
+	host, _ := os.Hostname() // it may be missing
 	return record{
+		Since: time.Now().UnixNano(), Host: host, Dated: true,
 		State: s, Shared: c.Shared, Cooldown: max(c.Cooldown, 0), SkipCooldown: c.SkipCooldown,
 		Holder: backend.Clip(c.Holder), PID: os.Getpid(), Key: backend.Clip(c.Key),
 	}
@@ -88,6 +94,9 @@ func (r record) since() time.Time { return time.Unix(0, r.Since) }
 // ticket returns r for the rules of the queue.
 func (r record) ticket(s queue.State) queue.Ticket {
 	t := queue.Ticket{State: s, Shared: r.Shared, SkipCooldown: r.SkipCooldown, Holder: r.Holder, PID: r.PID}
+	if r.Dated && r.State == [...]state{queue.Waiting: waiting, queue.Held: held, queue.Cooling: cooling}[s] {
+		t.Since = r.since()
+	}
 	if s == queue.Cooling {
 		t.Left = queue.CooldownLeft(r.Cooldown, r.since(), time.Now())
 	}

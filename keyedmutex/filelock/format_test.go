@@ -78,8 +78,10 @@ func TestVersion1IsWritten(t *testing.T) {
 			require.NoError(t, err)
 			assert.False(t, free, "a ticket is locked by its owner")
 		}
-		first := fmt.Sprintf(`{"state":"held","cooldown_ns":60000000000,"holder":"script a","pid":%d,"key":"k"}`, os.Getpid())
-		second := fmt.Sprintf(`{"state":"waiting","shared":true,"pid":%d,"key":"k"}`, os.Getpid())
+		host, _ := os.Hostname()
+		who := fmt.Sprintf(`"pid":%d,"key":"k","host":%q,"dated":true}`, os.Getpid(), host)
+		first := `{"state":"held","cooldown_ns":60000000000,"since_unix_ns":946684800000000000,"holder":"script a",` + who
+		second := `{"state":"waiting","shared":true,"since_unix_ns":946684800000000000,` + who
 		assert.Equal(t, first, lines(t, tickets[0]))
 		assert.Equal(t, second, lines(t, tickets[1]))
 
@@ -91,7 +93,7 @@ func TestVersion1IsWritten(t *testing.T) {
 		require.NoError(t, held.Release(t.Context(), keyedmutex.ReleaseOptions{}))
 		whole, err := os.ReadFile(tickets[1])
 		require.NoError(t, err)
-		assert.Equal(t, "\n"+second+"\n"+`{"state":"held"}`+"\n"+`{"state":"released"}`, string(whole))
+		assert.Equal(t, "\n"+second+"\n"+`{"state":"held","since_unix_ns":946684801000000000}`+"\n"+`{"state":"released"}`, string(whole))
 	})
 }
 
@@ -133,7 +135,9 @@ func TestVersion1IsRead(t *testing.T) {
 		kit.Bubble(t, name, func(t *testing.T) {
 			dir := t.TempDir()
 			b := open(t, dir)
-			if ticket := plant(t, dir, tc.ticket); tc.owned {
+			ticket := plant(t, dir, tc.ticket)
+			require.NoError(t, os.Chtimes(ticket, time.Time{}, time.Now().AddDate(0, 0, -7))) // which says nothing of a ticket that is not dated
+			if tc.owned {
 				lockFile(t, ticket)
 			}
 			start := time.Now()

@@ -33,7 +33,16 @@ func (k keyDir) list() ([]string, error) {
 	return names, err
 }
 
-func (k keyDir) removeIfEmpty() { _ = os.Remove(string(k)) }
+func (k keyDir) removeIfEmpty() bool { return os.Remove(string(k)) == nil }
+
+// prune removes those of the named tickets that are over, and reports whether that was the end of k.
+func (k keyDir) prune(names []string) (gone bool, err error) {
+	for _, name := range names {
+		_, _, failure := k.file(name).inspect()
+		err = errors.Join(err, failure)
+	}
+	return k.removeIfEmpty(), err
+}
 
 func nextPlace(names []string) uint64 {
 	if len(names) == 0 {

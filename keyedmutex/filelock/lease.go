@@ -22,6 +22,8 @@ const (
 	cleanupTimeout = time.Second
 	// checkInterval is how often a holder checks that its ticket is still there.
 	checkInterval = time.Second
+	// touchMargin is how long after its last check a holder may have lived, on a busy machine.
+	touchMargin = 10 * checkInterval
 )
 
 // A lease is a ticket of our own, from when it joins its queue.
@@ -77,7 +79,7 @@ func (l *lease) write(r record) error {
 	_, err := l.file.Write(r.line())
 	if err == nil && r.State == held {
 		t := *l.ticket.Load()
-		t.State = queue.Held
+		t.State, t.Since = queue.Held, r.since()
 		l.ticket.Store(&t)
 	}
 	return err
@@ -88,12 +90,24 @@ func (l *lease) removed() bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-// watch begins to check that the ticket of a granted claim is still there.
-func (l *lease) watch() {
+// watch begins to check that the ticket of a granted claim is still there. If its
+// death would leave a cool-down, each check also records that it was still alive.
+func (l *lease) watch(cooldown time.Duration) {
+	touch := func() {
+		if cooldown > 0 {
+			_ = os.Chtimes(string(l.path()), time.Time{}, time.Now()) // Lost notices a file that is gone
+		}
+	}
+	touch()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.timer = time.AfterFunc(checkInterval, func() { l.Lost() })
+	l.timer = time.AfterFunc(checkInterval, func() {
+		touch()
+		l.Lost()
+	})
 }
+
+func (l *lease) LossCause() error { return l.path().errRemoved() }
 
 // Lost checks first, so that Held.Err does not depend on the timer.
 func (l *lease) Lost() <-chan struct{} {

@@ -28,6 +28,48 @@ func (f ticketFile) owned() (bool, error) {
 	return !free, probe.Unlock()
 }
 
+// A standing is what a ticket's file and lock say of it now.
+type standing struct {
+	queue.Ticket
+	record    record
+	counts    bool
+	unwritten bool // its cool-down has begun, and that is not yet written
+}
+
+// look changes nothing. It needs the guard.
+func (f ticketFile) look() (standing, error) {
+	// In this order: an owner's last record is written before it unlocks.
+	owned, err := f.owned()
+	if err != nil {
+		return standing{}, err
+	}
+	r, err := f.read()
+	switch {
+	case err != nil:
+		return standing{}, err
+	case owned && r.granted: // whatever it has written on its way out
+		return standing{Ticket: r.ticket(queue.Held), record: r, counts: true}, nil
+	case owned:
+		return standing{Ticket: r.ticket(queue.Waiting), record: r, counts: true}, nil
+	}
+	// Nobody knows how long ago a time in the future was: count from now.
+	unwritten := r.State == held || r.State == cooling && r.since().After(time.Now())
+	if unwritten {
+		r.Since = f.latestDeath(r).UnixNano()
+	}
+	t := r.ticket(queue.Cooling)
+	return standing{Ticket: t, record: r, counts: t.Left > 0 && (unwritten || r.State == cooling), unwritten: unwritten}, nil
+}
+
+// latestDeath is a time by which the ticket's owner had died, or been suspended for good.
+func (f ticketFile) latestDeath(r record) time.Time {
+	now := time.Now()
+	if info, err := os.Stat(string(f)); err == nil && r.Dated && r.State == held && now.Sub(info.ModTime()) > touchMargin {
+		return info.ModTime().Add(touchMargin)
+	}
+	return now
+}
+
 // inspect returns how the ticket stands now, and whether it still counts. If its
 // owner has left, it starts the cool-down that is due, or removes a ticket that
 // is over. It needs the guard.
@@ -35,31 +77,15 @@ func (f ticketFile) inspect() (t queue.Ticket, counts bool, err error) {
 	if own, ok := unreleased.Load(f); ok {
 		return *own.(*lease).ticket.Load(), true, nil
 	}
-	// In this order: an owner's last record is written before it unlocks.
-	owned, err := f.owned()
-	if err != nil {
-		return t, false, err
-	}
-	r, err := f.read()
+	s, err := f.look()
 	switch {
 	case err != nil:
-		return t, false, err
-	case owned && r.granted: // whatever it has written on its way out
-		return r.ticket(queue.Held), true, nil
-	case owned:
-		return r.ticket(queue.Waiting), true, nil
+	case !s.counts:
+		_ = os.Remove(string(f)) // Windows refuses while a waiter has it open; it is over all the same
+	case s.unwritten:
+		err = f.append(record{State: cooling, Cooldown: s.record.Cooldown, Since: s.record.Since})
 	}
-	// Nobody knows when a holder died, or how long ago a time in the future was: count from now.
-	if r.Cooldown > 0 && (r.State == held || r.State == cooling && r.since().After(time.Now())) {
-		last := lastRecord(r.Cooldown)
-		r.Since = last.Since
-		return r.ticket(queue.Cooling), true, f.append(last)
-	}
-	if t = r.ticket(queue.Cooling); r.State == cooling && t.Left > 0 {
-		return t, true, nil
-	}
-	_ = os.Remove(string(f)) // Windows refuses while a waiter has it open; it is over all the same
-	return t, false, nil
+	return s.Ticket, s.counts, err
 }
 
 func (f ticketFile) read() (record, error) {
@@ -82,5 +108,5 @@ func (f ticketFile) append(r record) error {
 }
 
 func (f ticketFile) errRemoved() error {
-	return fmt.Errorf("%s was removed while in use: keep cleaners out of the lock directory", f)
+	return fmt.Errorf("%s was removed while in use, by an operator or a cleaner: keep cleaners out of the lock directory", f)
 }

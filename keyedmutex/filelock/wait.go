@@ -82,7 +82,7 @@ func (w *wait) step(ctx context.Context) error {
 	}
 	switch {
 	case w.lease != nil && w.blocker == nil:
-		err = w.lease.write(record{State: held})
+		err = w.lease.write(record{State: held, Since: time.Now().UnixNano()})
 	case w.lease == nil && w.blocker == nil:
 		w.lease, err = newLease(w.dir, w.keyDir, nextPlace(ahead), firstRecord(w.claim, held))
 	case w.lease == nil && !w.claim.Try:
