@@ -8,7 +8,9 @@
 // agree. Cloud APIs take no fencing token, so a process that is paused for
 // longer than the TTL can still overlap with the next holder.
 //
-// docs/locks.md has the limits and the stored format.
+// Give the client every member's endpoint. It sends to them in turn, even to one
+// that has gone silent, so a request with no answer after 0.5 s goes to the next.
+// The client needs to read and write below the Prefix. docs/locks.md is the guide.
 package etcdlock
 
 import (
@@ -26,6 +28,8 @@ import (
 
 const pkg = "etcdlock"
 
+var errNotMade = errors.New("etcdlock: the Backend was not made by New")
+
 // Options configures a [Backend]. The zero value is the defaults.
 type Options struct {
 	// Prefix is where in etcd the claims are kept. Only Backends with the same
@@ -36,7 +40,7 @@ type Options struct {
 	TTL time.Duration
 	// RequestTimeout is how long one request is tried, on all the client's
 	// endpoints together, before etcd counts as unreachable. It does not bound
-	// the wait for a key. 0: 15 s.
+	// the wait for a key. 0: 15 s, and for a Try about a second if no member takes connections.
 	RequestTimeout time.Duration
 }
 
@@ -47,6 +51,9 @@ type Backend struct {
 	store  store
 	prefix string
 	ttl    time.Duration
+
+	hastyTry   bool
+	unfinished unfinished
 }
 
 var _ keyedmutex.Backend = (*Backend)(nil)
@@ -68,9 +75,10 @@ func New(client *clientv3.Client, o Options) (*Backend, error) {
 	}
 	shareLogins(client)
 	return &Backend{
-		store:  store{client: client, timeout: cmp.Or(o.RequestTimeout, 15*time.Second)},
-		prefix: strings.TrimSuffix(cmp.Or(o.Prefix, defaultPrefix), "/") + "/",
-		ttl:    time.Duration(seconds(cmp.Or(o.TTL, 30*time.Second))) * time.Second,
+		store:    store{client: client, timeout: cmp.Or(o.RequestTimeout, 15*time.Second)},
+		prefix:   strings.TrimSuffix(cmp.Or(o.Prefix, defaultPrefix), "/") + "/",
+		hastyTry: o.RequestTimeout == 0,
+		ttl:      time.Duration(seconds(cmp.Or(o.TTL, 30*time.Second))) * time.Second,
 	}, nil
 }
 
@@ -80,12 +88,12 @@ func New(client *clientv3.Client, o Options) (*Backend, error) {
 func (b *Backend) Acquire(ctx context.Context, c keyedmutex.Claim) (keyedmutex.Lease, error) {
 	switch {
 	case b == nil || b.store.client == nil:
-		return nil, errors.New("etcdlock: the Backend was not made by New")
+		return nil, errNotMade
 	case c.Key == "":
 		return nil, errors.New("etcdlock: Key is empty")
 	}
 	w := wait{
-		Wait: backend.NewWait(pkg, c), store: b.store, ttl: b.ttl, claim: c,
+		Wait: backend.NewWait(pkg, c), store: b.store, ttl: b.ttl, claim: c, hasty: c.Try && b.hastyTry, unfinished: &b.unfinished,
 		prefix: queuePrefix(b.prefix, c.Key), coolingSince: map[string]time.Time{},
 	}
 	returned := false

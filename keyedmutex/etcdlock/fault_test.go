@@ -152,8 +152,8 @@ func TestLongOutageLosesTheHoldAndFailsTheWaiter(t *testing.T) {
 	awaitClosed(t, held.Lost())
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	requireFault(t, held.Release(ended, keyedmutex.ReleaseOptions{}), "the key stays closed until its lease runs out")
-	requireFault(t, (<-next).Err, "etcd at "+etcd.Addrs[0]+" did not")
+	requireOutage(t, held.Release(ended, keyedmutex.ReleaseOptions{}), "the key stays closed until its lease runs out")
+	requireOutage(t, (<-next).Err, "etcd at "+etcd.Addrs[0]+" did not")
 
 	etcd.Restart()
 	take(t, b, k)
@@ -170,26 +170,26 @@ func TestUnreachableEtcdIsAClearError(t *testing.T) {
 	unanswered := "etcd at " + etcd.Addrs[0] + " did not answer"
 
 	for name, tc := range map[string]struct {
-		client *clientv3.Client
-		try    bool
-		want   string
+		client  *clientv3.Client
+		try     bool
+		want    string
+		require func(testing.TB, error, string)
 	}{
-		"silent":           {silent, false, unanswered},
-		"silent, to a Try": {silent, true, unanswered},
-		"a closed client":  {shut, false, "the etcd client is closed"},
+		"silent":           {silent, false, unanswered, requireOutage},
+		"silent, to a Try": {silent, true, unanswered, requireOutage},
+		"a closed client":  {shut, false, "the etcd client is closed", requireFault},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := keyedmutex.Mutex{Backend: open(t, tc.client, etcdlock.Options{RequestTimeout: 200 * time.Millisecond})}
 			_, err := m.Acquire(t.Context(), keyedmutex.Request{Keys: []string{"k"}, Try: tc.try})
-			requireFault(t, err, tc.want)
+			tc.require(t, err, tc.want)
 		})
 	}
 
 	t.Run("when QueueTimeout ends first", func(t *testing.T) {
 		m := keyedmutex.Mutex{Backend: open(t, silent, etcdlock.Options{})}
 		_, err := m.Acquire(t.Context(), keyedmutex.Request{Keys: []string{"k"}, QueueTimeout: 200 * time.Millisecond})
-		requireFault(t, err, unanswered)
-		assert.ErrorContains(t, err, "[cloudmut: unknown]")
+		requireOutage(t, err, unanswered)
 	})
 
 	t.Run("when the context ends first", func(t *testing.T) {
@@ -250,7 +250,7 @@ func TestDeletedClaimIsLostAndNeverGranted(t *testing.T) {
 
 	_, err := client.Delete(t.Context(), "/", clientv3.WithPrefix())
 	require.NoError(t, err)
-	requireFault(t, (<-next).Err, "lost the place in the queue")
+	requireOutage(t, (<-next).Err, "lost the place in the queue")
 	awaitClosed(t, held.Lost())
 	assert.ErrorIs(t, held.Release(t.Context(), keyedmutex.ReleaseOptions{Cooldown: time.Hour}), keyedmutex.ErrLost)
 	assert.Empty(t, stored(t, client, "/"))

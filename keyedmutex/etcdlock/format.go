@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"regexp"
 	"time"
 
 	"github.com/cloudmut/cloudmut/keyedmutex"
@@ -14,7 +15,7 @@ import (
 )
 
 // This file is version 1 of the stored format. Processes of different releases
-// share one cluster, so nothing here may change. See docs/locks.md.
+// share one cluster, so nothing here may change. See docs/reference/lock-formats.md.
 const (
 	version       = 1
 	defaultPrefix = "/cloudmut/locks/"
@@ -26,6 +27,9 @@ func queuePrefix(prefix, key string) string {
 }
 
 func ticketName(prefix string) string { return prefix + rand.Text() }
+
+// isTicketID matches the name of a ticket, less the Backend's prefix.
+var isTicketID = regexp.MustCompile(`^[0-9a-f]{64}/[^/]+$`).MatchString
 
 // A record is the value of a ticket, the etcd key that is one claim's place in a queue.
 type record struct {
@@ -39,20 +43,38 @@ type record struct {
 	Key     string        `json:"key,omitempty"` // for people only
 
 	SkipCooldown bool `json:"skip_cooldown,omitempty"`
-	Held         bool `json:"held,omitempty"` // it is granted. Most holders do not write this
+	Held         bool `json:"held,omitempty"` // it is granted. One that holds only briefly may not write this
+
+	// Since is when it began to wait or, with Held or Cooling, to do that.
+	Since int64 `json:"since_unix_ns,omitempty"`
+	// Cooldown is how much of a holder's lease is the cool-down after its death.
+	Cooldown time.Duration `json:"cooldown_ns,omitempty"`
+	Broken   *brokenLease  `json:"broken,omitempty"`
+}
+
+// A brokenLease is the lease that Break took a holder's ticket from.
+type brokenLease struct {
+	ID      int64 `json:"lease"`
+	Seconds int64 `json:"seconds"`
+}
+
+// granted returns r for a claim that holds from now on.
+func (r record) granted() record {
+	r.Held, r.Since = true, time.Now().UnixNano()
+	return r
 }
 
 func newRecord(c keyedmutex.Claim) record {
 	host, _ := os.Hostname() // for people only, so it may be missing
 	return record{
 		Version: version, Shared: c.Shared, SkipCooldown: c.SkipCooldown,
-		Holder: backend.Clip(c.Holder), Host: host, PID: os.Getpid(), Key: backend.Clip(c.Key),
+		Holder: backend.Clip(c.Holder), Host: host, PID: os.Getpid(), Key: backend.Clip(c.Key), Since: time.Now().UnixNano(),
 	}
 }
 
 // ticket returns r for the rules of the queue.
 func (r record) ticket() queue.Ticket {
-	t := queue.Ticket{Shared: r.Shared, SkipCooldown: r.SkipCooldown, Holder: r.Holder, Host: r.Host, PID: r.PID}
+	t := queue.Ticket{Shared: r.Shared, SkipCooldown: r.SkipCooldown, Holder: r.Holder, Host: r.Host, PID: r.PID, Since: backend.UnixTime(r.Since)}
 	if r.Cooling > 0 {
 		t.State = queue.Cooling
 	} else if r.Held {

@@ -3,6 +3,7 @@ package etcdlock_test
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"testing"
 	"time"
 
@@ -22,13 +23,13 @@ func TestVersion1IsWritten(t *testing.T) {
 	client := connect(t, startEtcd(t).Addrs[0])
 	host, err := os.Hostname()
 	require.NoError(t, err)
-	who := fmt.Sprintf(`"holder":"script a","host":%q,"pid":%d,"key":"k"}`, host, os.Getpid())
+	who := fmt.Sprintf(`"holder":"script a","host":%q,"pid":%d,"key":"k"`, host, os.Getpid())
 	expect := func(n int, value string, ttl int64) int64 {
 		t.Helper()
 		awaitTickets(t, client, "/", n)
 		ticket := stored(t, client, "/")[n-1]
 		assert.Regexp(t, "^"+queueOfK+"[A-Z2-7]{26,}$", string(ticket.Key))
-		assert.Equal(t, value, string(ticket.Value))
+		assert.Equal(t, value, regexp.MustCompile(`\d{19}`).ReplaceAllString(string(ticket.Value), "TIME"))
 		lease, err := client.TimeToLive(t.Context(), clientv3.LeaseID(ticket.Lease))
 		require.NoError(t, err)
 		assert.Equal(t, ttl, lease.GrantedTTL)
@@ -37,12 +38,12 @@ func TestVersion1IsWritten(t *testing.T) {
 	b := open(t, client, etcdlock.Options{})
 
 	held := take(t, b, keyedmutex.Claim{Key: "k", Holder: "script a", Cooldown: time.Minute})
-	expect(1, `{"version":1,`+who, 30+60)
+	expect(1, `{"version":1,`+who+`,"held":true,"since_unix_ns":TIME,"cooldown_ns":60000000000}`, 30+60)
 	next := ask(t, b, keyedmutex.Claim{Key: "k", Holder: "script a", Shared: true, Cooldown: time.Minute})
-	place := expect(2, `{"version":1,"shared":true,`+who, 30)
+	place := expect(2, `{"version":1,"shared":true,`+who+`,"since_unix_ns":TIME}`, 30)
 	require.NoError(t, held.Release(t.Context(), keyedmutex.ReleaseOptions{}))
 	require.NoError(t, (<-next).Granted(t).Release(t.Context(), keyedmutex.ReleaseOptions{Cooldown: 90500 * time.Millisecond}))
-	assert.Equal(t, place, expect(1, `{"version":1,"shared":true,"cooling_ns":90500000000,`+who, 91))
+	assert.Equal(t, place, expect(1, `{"version":1,"shared":true,"cooling_ns":90500000000,`+who+`,"since_unix_ns":TIME}`, 91))
 
 	leases, err := client.Leases(t.Context())
 	require.NoError(t, err)

@@ -1,6 +1,7 @@
 package etcdlock
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,14 +19,21 @@ import (
 // twice, on the key that it waits for and then on those that it holds.
 const grace = 1500 * time.Millisecond
 
+// markDelay is how long a claim that had to wait holds before it writes since when.
+// That wakes the next waiter, so a brief hold does without.
+const markDelay = 500 * time.Millisecond
+
 // A lease is a ticket of our own, from when it joins its queue.
 type lease struct {
-	store    store
-	name     string
-	record   record
-	renewer  *renewer
-	former   clientv3.LeaseID // an etcd lease that the ticket is being moved from, if any
-	released atomic.Bool
+	store      store
+	unfinished *unfinished
+	prefix     string // of its queue
+	stopMark   func()
+	name       string
+	record     record
+	renewer    *renewer
+	former     clientv3.LeaseID // an etcd lease that the ticket is being moved from, if any
+	released   atomic.Bool
 }
 
 // extend moves the ticket of a new holder to an etcd lease that is longer by
@@ -37,8 +45,8 @@ func (l *lease) extend(ctx context.Context, cooldown time.Duration) error {
 		return err
 	}
 	shorter := l.renewer
-	defer shorter.stop()
-	l.renewer, l.former = longer, shorter.id
+	shorter.stop() // or it would take the move for a loss
+	l.renewer, l.former, l.record.Cooldown = longer, shorter.id, cooldown
 	if err := l.store.move(ctx, l.name, l.record, shorter.id, longer.id); err != nil {
 		return err
 	}
@@ -48,16 +56,35 @@ func (l *lease) extend(ctx context.Context, cooldown time.Duration) error {
 	return nil
 }
 
+// markLater writes l.record after markDelay. It is for people only, so it may fail.
+func (l *lease) markLater() {
+	ctx, cancel := context.WithCancel(context.Background())
+	timer := time.AfterFunc(markDelay, func() { _ = l.store.move(ctx, l.name, l.record, l.renewer.id, l.renewer.id) })
+	l.stopMark = func() {
+		timer.Stop()
+		cancel()
+	}
+}
+
 // withdraw ends a claim that failed. Revoking its leases, rather than
 // deleting its ticket, also defeats a write that is still on its way.
 func (l *lease) withdraw(ctx context.Context) {
 	l.renewer.stop()
-	// If these fail, the leases run out.
-	_ = l.store.revoke(ctx, l.renewer.id)
-	if l.former != clientv3.NoLease {
-		_ = l.store.revoke(ctx, l.former)
+	revoke := func(ctx context.Context, s store) error {
+		err := s.revoke(ctx, l.renewer.id)
+		if l.former != clientv3.NoLease {
+			err = cmp.Or(err, s.revoke(ctx, l.former))
+		}
+		return err
+	}
+	if revoke(ctx, l.store) != nil {
+		l.unfinished.add(l.prefix, revoke)
 	}
 }
+
+func (l *lease) LossCause() error { return context.Cause(l.renewer.lost) }
+
+func (l *lease) RenewalFailures() <-chan error { return l.renewer.failures }
 
 func (l *lease) Lost() <-chan struct{} {
 	if !l.released.Load() {
@@ -73,36 +100,50 @@ func (l *lease) Release(ctx context.Context, o keyedmutex.ReleaseOptions) error 
 	ctx, cancel := withGrace(ctx)
 	defer cancel()
 	l.renewer.stop()
-	var err error
-	if o.Cooldown > 0 {
-		err = l.cool(ctx, o.Cooldown)
-	} else {
-		err = l.store.revoke(ctx, l.renewer.id)
-	}
-	switch {
+	l.stopMark()
+	began := time.Now()
+	switch err := l.end(ctx, l.store, o.Cooldown); {
 	case errors.Is(err, errGone):
-		return backend.Fault(pkg, fmt.Errorf("%w, so no cool-down was left: %w", keyedmutex.ErrLost, err))
+		return backend.Fault(pkg, fmt.Errorf("%w: %w", keyedmutex.ErrLost, err))
 	case err != nil:
+		l.unfinished.add(l.prefix, func(ctx context.Context, s store) error {
+			if err := l.end(ctx, s, max(o.Cooldown, 0)-time.Since(began)); !errors.Is(err, errGone) {
+				return err
+			}
+			return nil
+		})
 		return backend.Fault(pkg, fmt.Errorf("the key stays closed until its lease runs out: %w", err))
 	}
 	return nil
 }
 
+// end removes the ticket, or leaves it as a cool-down. It fails with errGone if the ticket was no longer ours.
+func (l *lease) end(ctx context.Context, s store, cooldown time.Duration) error {
+	if cooldown > 0 {
+		return l.cool(ctx, s, cooldown)
+	}
+	err := s.checkTicket(ctx, l.name, l.renewer.id) // a revoke does not say what it removed
+	if err == nil || errors.Is(err, errGone) {
+		err = cmp.Or(err, s.revoke(ctx, l.renewer.id))
+	}
+	return err
+}
+
 // cool leaves the ticket on a lease of length d that nobody renews.
-func (l *lease) cool(ctx context.Context, d time.Duration) error {
+func (l *lease) cool(ctx context.Context, s store, d time.Duration) error {
 	start := time.Now()
-	id, _, err := l.store.grant(ctx, seconds(d))
+	id, _, err := s.grant(ctx, seconds(d))
 	if err != nil {
 		return err
 	}
 	cooling := l.record
-	cooling.Cooling = d
-	err = l.store.move(ctx, l.name, cooling, l.renewer.id, id)
-	if errors.Is(err, errGone) && time.Since(start) >= d {
-		return l.store.revoke(ctx, l.renewer.id) // etcd was so slow that the cool-down is over
+	cooling.Cooling, cooling.Since, cooling.Held, cooling.Cooldown = d, start.UnixNano(), false, 0
+	err = s.move(ctx, l.name, cooling, l.renewer.id, id)
+	if errors.Is(err, errGone) && time.Since(start) >= max(d, time.Second) { // no lease is shorter
+		return s.revoke(ctx, l.renewer.id) // etcd was so slow that the cool-down is over
 	}
 	if err == nil {
-		_ = l.store.revoke(ctx, l.renewer.id) // it is empty, and would run out
+		_ = s.revoke(ctx, l.renewer.id) // it is empty, and would run out
 	}
 	return err
 }

@@ -54,13 +54,15 @@ func TestConformance(t *testing.T) {
 
 func TestReleasedAndCurrentProcessesExcludeEachOther(t *testing.T) {
 	t.Parallel()
-	compat.Run(t, "etcdlock", startEtcd(t).Addrs[0], shortTTL)
+	endpoint := startEtcd(t).Addrs[0]
+	compat.Run(t, "etcdlock", endpoint, shortTTL, open(t, connect(t, endpoint), etcdlock.Options{}))
 }
 
 var (
-	ask          = backendtest.Ask
-	take         = backendtest.Take
-	requireFault = backendtest.RequireFault
+	ask           = backendtest.Ask
+	take          = backendtest.Take
+	requireFault  = backendtest.RequireFault
+	requireOutage = backendtest.RequireOutage
 )
 
 func open(t testing.TB, client *clientv3.Client, o etcdlock.Options) *etcdlock.Backend {

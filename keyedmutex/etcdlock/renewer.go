@@ -10,6 +10,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/cloudmut/cloudmut/keyedmutex/internal/backend"
+	"github.com/cloudmut/cloudmut/keyedmutex/internal/queue"
 )
 
 // A renewer renews one etcd lease, and says when it may have run out.
@@ -22,7 +23,10 @@ type renewer struct {
 	lose context.CancelCauseFunc
 	stop func() // ends the renewals, and waits for that
 
-	mu      sync.Mutex // guards expires
+	failures chan error // gets the first of each series of failed renewals
+
+	mu      sync.Mutex // guards the fields below
+	fault   error      // of the last renewal, if that failed
 	expires time.Time  // when it counts as lost, unless a renewal succeeds first
 }
 
@@ -37,7 +41,7 @@ func newRenewer(ctx context.Context, s store, ttl, extra time.Duration) (*renewe
 	if err != nil {
 		return nil, err
 	}
-	r := &renewer{store: s, id: id, ttl: ttl, stop: func() {}}
+	r := &renewer{store: s, id: id, ttl: ttl, stop: func() {}, failures: make(chan error, 1)}
 	r.lost, r.lose = context.WithCancelCause(context.Background())
 	r.renewed(asked)
 	return r, nil
@@ -48,7 +52,16 @@ func newRenewer(ctx context.Context, s store, ttl, extra time.Duration) (*renewe
 func (r *renewer) renewed(asked time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.expires = asked.Add(r.ttl - r.ttl/4)
+	r.expires, r.fault = asked.Add(r.ttl-r.ttl/4), nil
+}
+
+func (r *renewer) failed(err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.fault == nil && len(r.failures) == 0 {
+		r.failures <- err
+	}
+	r.fault = err
 }
 
 func (r *renewer) left() time.Duration {
@@ -67,13 +80,20 @@ func (r *renewer) err() error {
 }
 
 func (r *renewer) expire() {
-	r.lose(fmt.Errorf("%s did not renew a lease within %v", r.store, r.ttl-r.ttl/4))
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	err := fmt.Errorf("%s did not renew a lease within %v", r.store, r.ttl-r.ttl/4)
+	if r.fault != nil {
+		err = fmt.Errorf("%w: %w", err, r.fault)
+	}
+	r.lose(&queue.Outage{Err: err})
 }
 
 // start begins to renew the lease, which holds the ticket name. The renewals
-// carry nothing of any caller's context.
+// carry nothing of any caller's context. They go on after it counts as lost, for
+// as long as it exists: its holder may still be stopping.
 func (r *renewer) start(name string) {
-	ctx, cancel := context.WithCancel(r.lost)
+	ctx, cancel := context.WithCancel(context.Background())
 	var wg sync.WaitGroup
 	r.stop = func() {
 		cancel()
@@ -89,9 +109,15 @@ func (r *renewer) start(name string) {
 			try, cancel := context.WithTimeout(ctx, r.ttl/4)
 			asked, err := r.store.renew(try, r.id, name)
 			cancel()
-			if errors.Is(err, errGone) || errors.Is(err, errClosed) {
+			switch {
+			case ctx.Err() != nil:
+			case errors.Is(err, errGone), errors.Is(err, errClosed):
 				r.lose(err)
-			} else if err == nil && r.err() == nil {
+				return
+			case err != nil:
+				r.failed(err)
+			default:
+				_ = r.err() // before this renewal hides that it came too late
 				r.renewed(asked)
 				alarm.Reset(r.left())
 			}

@@ -8,13 +8,16 @@ import (
 	"time"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
+	"go.etcd.io/etcd/api/v3/mvccpb"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/status"
 
 	"github.com/cloudmut/cloudmut/keyedmutex/internal/backend"
+	"github.com/cloudmut/cloudmut/keyedmutex/internal/queue"
 )
 
 const (
@@ -24,7 +27,7 @@ const (
 )
 
 var (
-	errGone   = errors.New("the claim has expired or been deleted in etcd")
+	errGone   = errors.New("the claim has expired in etcd, or been deleted or broken")
 	errClosed = errors.New("the etcd client is closed")
 )
 
@@ -32,6 +35,8 @@ var (
 type store struct {
 	client  *clientv3.Client
 	timeout time.Duration
+	// hasty gives up after a second if no member can be reached, which a slow one can.
+	hasty bool
 }
 
 // do repeats request through an outage, for s.timeout. The client would wait
@@ -42,7 +47,7 @@ func (s store) do(ctx context.Context, request func(context.Context) error) erro
 	// The client takes its endpoints in turn, a silent one too, so a request must
 	// give up on one to reach the next. The limit grows in case all are slow.
 	limit := s.timeout
-	if len(s.client.Endpoints()) > 1 {
+	if len(s.client.Endpoints()) > 1 || s.hasty {
 		limit = firstTry
 	}
 	for start := time.Now(); ; {
@@ -61,11 +66,15 @@ func (s store) do(ctx context.Context, request func(context.Context) error) erro
 			return errClosed
 		case ctx.Err() == nil && !temporary(err):
 			return fmt.Errorf("%s refused a request: %w", s, err)
-		case !backend.Pause(ctx, retryPause):
+		case s.hasty && time.Since(start) >= time.Second && s.refusesConnections(), !backend.Pause(ctx, retryPause):
 			// Not wrapped: our own timeout must not pass for the end of the caller's context.
-			return fmt.Errorf("%s did not answer in %v: %s", s, time.Since(start).Round(time.Millisecond), err.Error())
+			return &queue.Outage{Err: fmt.Errorf("%s did not answer in %v: %s", s, time.Since(start).Round(time.Millisecond), err.Error())}
 		}
 	}
+}
+
+func (s store) refusesConnections() bool {
+	return s.client.ActiveConnection().GetState() == connectivity.TransientFailure
 }
 
 func (s store) String() string { return "etcd at " + strings.Join(s.client.Endpoints(), ", ") }
@@ -109,9 +118,14 @@ func (s store) renew(ctx context.Context, id clientv3.LeaseID, name string) (ask
 	if err != nil {
 		return asked, err
 	}
-	return asked, s.do(ctx, func(ctx context.Context) error {
-		found, err := s.client.Get(ctx, name, clientv3.WithCountOnly())
-		if err == nil && found.Count == 0 {
+	return asked, s.checkTicket(ctx, name, id)
+}
+
+// checkTicket fails with errGone unless the ticket is on the lease id.
+func (s store) checkTicket(ctx context.Context, name string, id clientv3.LeaseID) error {
+	return s.do(ctx, func(ctx context.Context) error {
+		found, err := s.client.Get(ctx, name, clientv3.WithKeysOnly())
+		if err == nil && (len(found.Kvs) == 0 || found.Kvs[0].Lease != int64(id)) {
 			return errGone
 		}
 		return err
@@ -152,6 +166,27 @@ func (s store) remove(ctx context.Context, name string) error {
 	})
 }
 
+// ifUnchanged carries out op if each of kvs is still as it was read. Otherwise it does nothing.
+func (s store) ifUnchanged(ctx context.Context, op clientv3.Op, kvs ...*mvccpb.KeyValue) error {
+	var conditions []clientv3.Cmp
+	for _, kv := range kvs {
+		conditions = append(conditions, clientv3.Compare(clientv3.ModRevision(string(kv.Key)), "=", kv.ModRevision))
+	}
+	return s.do(ctx, func(ctx context.Context) error {
+		_, err := s.client.Txn(ctx).If(conditions...).Then(op).Commit()
+		return err
+	})
+}
+
+// timeToLive has a TTL of -1 for a lease that has ended.
+func (s store) timeToLive(ctx context.Context, id clientv3.LeaseID) (lease *clientv3.LeaseTimeToLiveResponse, err error) {
+	err = s.do(ctx, func(ctx context.Context) (err error) {
+		lease, err = s.client.TimeToLive(ctx, id)
+		return err
+	})
+	return lease, err
+}
+
 // listOp reads up to limit of a queue's tickets, from one end, and none that was
 // made after the revision place. A limit or a place of 0 is none.
 func listOp(prefix string, order clientv3.SortOrder, place, limit int64) clientv3.Op {
@@ -169,12 +204,17 @@ func (s store) list(ctx context.Context, op clientv3.Op) (page *clientv3.GetResp
 }
 
 // join puts a ticket at the end of a queue, and returns its create revision and
-// the last page. A repeat finds the ticket there, keeps its place, and has no page.
+// the last page. In an empty queue it is marked as held. A repeat finds the ticket
+// there, keeps its place, and has no page.
 func (s store) join(ctx context.Context, prefix, name string, r record, id clientv3.LeaseID) (place int64, page *clientv3.GetResponse, err error) {
+	put := func(r record) []clientv3.Op {
+		return []clientv3.Op{clientv3.OpPut(name, r.String(), clientv3.WithLease(id))}
+	}
+	empty := []clientv3.Cmp{clientv3.Compare(clientv3.CreateRevision(prefix), "=", 0).WithPrefix()}
 	err = s.do(ctx, func(ctx context.Context) error {
 		answer, err := s.client.Txn(ctx).
 			If(clientv3.Compare(clientv3.CreateRevision(name), "=", 0)).
-			Then(clientv3.OpPut(name, r.String(), clientv3.WithLease(id)), listOp(prefix, clientv3.SortDescend, 0, pageSize)).
+			Then(clientv3.OpTxn(empty, put(r.granted()), put(r)), listOp(prefix, clientv3.SortDescend, 0, pageSize)).
 			Else(clientv3.OpGet(name)).
 			Commit()
 		if err != nil {

@@ -16,15 +16,18 @@ import (
 // A wait is one call of Acquire.
 type wait struct {
 	*backend.Wait
-	store  store
-	ttl    time.Duration
-	claim  keyedmutex.Claim
-	prefix string // of the key's tickets
+	store      store
+	hasty      bool // it is a Try, with the default RequestTimeout
+	unfinished *unfinished
+	ttl        time.Duration
+	claim      keyedmutex.Claim
+	prefix     string // of the key's tickets
 
 	lease        *lease               // nil until the claim may have a ticket
 	place        int64                // that ticket's create revision; 0 until it is known
 	coolingSince map[string]time.Time // by our clock, when each cool-down was first seen
 	farBack      bool                 // it watches another waiter, so the holder may change unseen
+	marked       bool                 // its ticket says that it holds
 	markHeld     bool                 // it should say that it holds, so that the next shared claims need read only a page
 }
 
@@ -38,31 +41,44 @@ func (w *wait) run(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if w.claim.Try {
-		// Look before joining: a Try that is bound to fail should be in nobody's way.
-		ahead, err := w.readAhead(ctx, pageSize)
-		if err != nil {
-			return err
-		}
-		if _, err := w.findBlocker(ctx, ahead); err != nil {
-			return err
-		}
+	if err := w.look(ctx); err != nil {
+		return err
 	}
 	r, err := newRenewer(ctx, w.store, w.ttl, 0)
 	if err != nil {
 		return err
 	}
-	w.lease = &lease{store: w.store, name: ticketName(w.prefix), record: newRecord(w.claim), renewer: r}
+	w.lease = &lease{
+		store: w.store, unfinished: w.unfinished, prefix: w.prefix, stopMark: func() {},
+		name: ticketName(w.prefix), record: newRecord(w.claim), renewer: r,
+	}
 	if err := w.reachFront(ctx); err != nil {
 		return err
 	}
-	w.lease.record.Held = w.markHeld
+	w.lease.record = w.lease.record.granted()
 	if w.claim.Cooldown > 0 {
-		err = w.lease.extend(ctx, w.claim.Cooldown)
+		err, w.marked = w.lease.extend(ctx, w.claim.Cooldown), true
 	} else if w.markHeld {
-		err = w.store.move(ctx, w.lease.name, w.lease.record, r.id, r.id)
+		err, w.marked = w.store.move(ctx, w.lease.name, w.lease.record, r.id, r.id), true
 	}
-	return cmp.Or(err, w.lease.renewer.err())
+	if err = cmp.Or(err, w.lease.renewer.err()); err == nil && !w.marked {
+		w.lease.markLater()
+	}
+	return err
+}
+
+// look is what comes before joining. A Try that is bound to fail should be in nobody's way.
+func (w *wait) look(ctx context.Context) error {
+	w.store.hasty = w.hasty
+	defer func() { w.store.hasty = false }()
+	if err := w.unfinished.finish(ctx, w.store, w.prefix); err != nil || !w.claim.Try {
+		return err
+	}
+	ahead, err := w.readAhead(ctx, pageSize)
+	if err == nil {
+		_, err = w.findBlocker(ctx, ahead)
+	}
+	return err
 }
 
 // reachFront joins the queue, and returns when nothing in it is in the way.
@@ -71,7 +87,7 @@ func (w *wait) reachFront(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	w.place = place
+	w.place, w.marked = place, page != nil && len(page.Kvs) == 1
 	w.lease.renewer.start(w.lease.name)
 	lost := w.lease.renewer.lost
 	ctx, cancel := context.WithCancel(ctx)
@@ -80,6 +96,9 @@ func (w *wait) reachFront(ctx context.Context) (err error) {
 	defer func() {
 		if err != nil && lost.Err() != nil || errors.Is(err, errGone) {
 			err = fmt.Errorf("lost the place in the queue: %w", cmp.Or(context.Cause(lost), err))
+		}
+		if errors.Is(err, errGone) {
+			err = &queue.Outage{Err: err}
 		}
 	}()
 	var ahead view
@@ -91,6 +110,10 @@ func (w *wait) reachFront(ctx context.Context) (err error) {
 	for ; err == nil; ahead, err = w.readAhead(ctx, pageSize) {
 		b, err := w.findBlocker(ctx, ahead)
 		if b == nil || err != nil {
+			return err
+		}
+		// A release of this process may have failed since the claim began.
+		if err := w.unfinished.finish(ctx, w.store, w.prefix); err != nil {
 			return err
 		}
 		if err := w.await(ctx, b); err != nil {
