@@ -3,10 +3,11 @@
 // It is package [storelock] on ETags, with one small block blob for each key.
 //
 // The client needs to read and write blobs in the container, as the role
-// Storage Blob Data Contributor allows. The first claim checks that the
+// Storage Blob Data Contributor allows. Tickets and Prune need to list them too,
+// and Prune to delete them. The first claim checks that the
 // conditions of a write are honoured, and fails if they are not.
 //
-// docs/locks.md gives the cost in requests, and a lifecycle rule for accounts that keep versions.
+// docs/locks.md gives a lifecycle rule for accounts that keep versions.
 package azbloblock
 
 import (

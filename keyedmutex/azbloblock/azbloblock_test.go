@@ -2,8 +2,8 @@ package azbloblock_test
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
+	"fmt"
 	"net/http"
 	"testing"
 	"testing/synctest"
@@ -11,12 +11,12 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
-	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/bloberror"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/sas"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cloudmut/cloudmut/internal/testkit"
 	"github.com/cloudmut/cloudmut/internal/testserver"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/keyedmutex/azbloblock"
@@ -25,17 +25,18 @@ import (
 )
 
 const (
-	account = "account"
+	account = testserver.AzuriteAccount
 	// nameOfK is the document of the key "k".
 	nameOfK = "cloudmut-8254c329a92850f6d539dd376f4816ee2764517da5e02355"
 )
 
 var (
-	accountKey = base64.StdEncoding.EncodeToString([]byte("not a real key"))
-	long       = azbloblock.Options{TTL: drivertest.LongTTL}
+	long = azbloblock.Options{TTL: drivertest.LongTTL}
 
 	driver = drivertest.Driver{
-		Start: startAzurite,
+		Start:         startAzurite,
+		ExpiredStatus: http.StatusUnauthorized,
+		ExpiredBody:   "<Error><Code>InvalidAuthenticationInfo</Code></Error>",
 		Open: func(t testing.TB, url string, ttl time.Duration, via drivertest.Middleware) keyedmutex.Backend {
 			return open(t, connect(t, url, via), azbloblock.Options{TTL: ttl})
 		},
@@ -44,21 +45,9 @@ var (
 
 // startAzurite returns the URL of a container.
 func startAzurite(t testing.TB) (url string, restart func()) {
-	s := testserver.Start(t, testserver.Config{
-		Program: "azurite-blob",
-		Install: "npm's azurite",
-		Args: func(s *testserver.Server) []string {
-			return []string{"--blobHost", "127.0.0.1", "--blobPort", s.Port(0), "--location", s.Dir, "--silent", "--skipApiVersionCheck", "--disableTelemetry"}
-		},
-		Env: []string{"AZURITE_ACCOUNTS=" + account + ":" + accountKey},
-		Ready: func(ctx context.Context, s *testserver.Server) error {
-			_, err := connect(t, containerURL(s), drivertest.Direct).Create(policy.WithRetryOptions(ctx, policy.RetryOptions{MaxRetries: -1}), nil)
-			if bloberror.HasCode(err, bloberror.ContainerAlreadyExists) {
-				return nil
-			}
-			return err
-		},
-	})
+	s := testserver.Start(t, testserver.Azurite())
+	_, err := connect(t, containerURL(s), drivertest.Direct).Create(t.Context(), nil)
+	require.NoError(t, err)
 	return containerURL(s), func() {
 		s.Stop() // Azurite saves every few seconds, so a kill would lose writes, as the real service does not
 		s.Restart()
@@ -70,7 +59,7 @@ func containerURL(s *testserver.Server) string {
 }
 
 func connect(t testing.TB, url string, via drivertest.Middleware) *container.Client {
-	credential, err := container.NewSharedKeyCredential(account, accountKey)
+	credential, err := container.NewSharedKeyCredential(account, testserver.AzuriteKey)
 	require.NoError(t, err)
 	client, err := container.NewClientWithSharedKeyCredential(url, credential, clientOptions(t, via))
 	require.NoError(t, err)
@@ -110,6 +99,7 @@ func TestAzurite(t *testing.T) {
 	t.Parallel()
 	url, _ := startAzurite(t)
 	readWrite := sas.ContainerPermissions{Read: true, Write: true}
+	t.Run("Prune", func(t *testing.T) { driver.Prunes(t, url) })
 	driver.Common(t, url)
 
 	t.Run("a missing container is named", func(t *testing.T) {
@@ -123,6 +113,23 @@ func TestAzurite(t *testing.T) {
 	t.Run("the documented permissions are enough", func(t *testing.T) {
 		lease := backendtest.Take(t, open(t, connectWithSAS(t, url, readWrite, drivertest.Direct), long), keyedmutex.Claim{Key: "narrow"})
 		assert.NoError(t, lease.Release(t.Context(), keyedmutex.ReleaseOptions{}))
+	})
+	t.Run("an operator needs list and delete too", func(t *testing.T) {
+		for want, permissions := range map[string]sas.ContainerPermissions{
+			"listing needs": readWrite, "pruning needs": {Read: true, Write: true, List: true}, "<nil>": {Read: true, Write: true, List: true, Delete: true},
+		} {
+			_, err := open(t, connectWithSAS(t, url, permissions, drivertest.Direct), long).(keyedmutex.Inspector).Prune(t.Context())
+			assert.Contains(t, fmt.Sprint(err), want)
+		}
+	})
+	t.Run("every page is listed", func(t *testing.T) {
+		client := connectWithSAS(t, url, sas.ContainerPermissions{Read: true, Write: true, List: true}, func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+			if r = r.Clone(r.Context()); r.URL.Query().Get("comp") == "list" {
+				r.URL.RawQuery += "&maxresults=2"
+			}
+			return next.RoundTrip(r)
+		})
+		drivertest.AssertListsAll(t, open(t, client, long))
 	})
 	t.Run("a proxy that drops conditions is refused", func(t *testing.T) {
 		for _, header := range []string{"If-Match", "If-None-Match"} {
@@ -145,13 +152,55 @@ func TestAzurite(t *testing.T) {
 	})
 }
 
+func BenchmarkInspect(b *testing.B) { driver.BenchmarkInspect(b) }
+
+// answer is a refusal by Blob Storage.
+func answer(r *http.Request, status int, code string) *http.Response {
+	return &http.Response{Request: r, StatusCode: status, Header: http.Header{"X-Ms-Error-Code": {code}}, Body: http.NoBody}
+}
+
+func TestAContainerThatCannotBeChangedIsRefusedAtOnce(t *testing.T) {
+	for _, code := range []string{"BlobImmutableDueToPolicy", "BlobImmutableDueToLegalHold", "ContainerDisabled"} {
+		synctest.Test(t, func(t *testing.T) {
+			began := time.Now()
+			client := connect(t, "https://account.blob.invalid/state", func(r *http.Request, _ http.RoundTripper) (*http.Response, error) {
+				if r.Method == http.MethodGet {
+					return answer(r, http.StatusNotFound, "BlobNotFound"), nil
+				}
+				return answer(r, http.StatusConflict, code), nil
+			})
+			drivertest.AssertUnusable(t, open(t, client, azbloblock.Options{}), code)
+			assert.Zero(t, time.Since(began))
+		})
+	}
+}
+
+// A slowCredential takes 6 s, as the Azure CLI can.
+type slowCredential struct{}
+
+func (slowCredential) GetToken(ctx context.Context, _ policy.TokenRequestOptions) (azcore.AccessToken, error) {
+	return azcore.AccessToken{Token: "fake", ExpiresOn: time.Now().Add(time.Hour)}, testkit.Sleep(ctx, 6*time.Second)
+}
+
+func TestASlowCredentialGetsThrough(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client, err := container.NewClient("https://account.blob.invalid/state", slowCredential{}, clientOptions(t,
+			func(r *http.Request, _ http.RoundTripper) (*http.Response, error) {
+				assert.Equal(t, "Bearer fake", r.Header.Get("Authorization"))
+				return answer(r, http.StatusNotFound, "ContainerNotFound"), nil
+			}))
+		require.NoError(t, err)
+		drivertest.AssertUnusable(t, open(t, client, azbloblock.Options{}), "does not exist") // which only the server knows
+	})
+}
+
 func TestErrorsDoNotShowASAS(t *testing.T) {
 	for want, via := range map[string]drivertest.Middleware{
 		"connection refused": func(*http.Request, http.RoundTripper) (*http.Response, error) {
 			return nil, errors.New("connection refused")
 		},
 		"ServerBusy": func(r *http.Request, _ http.RoundTripper) (*http.Response, error) {
-			return &http.Response{Request: r, StatusCode: http.StatusServiceUnavailable, Header: http.Header{"X-Ms-Error-Code": {"ServerBusy"}}, Body: http.NoBody}, nil
+			return answer(r, http.StatusServiceUnavailable, "ServerBusy"), nil
 		},
 	} {
 		synctest.Test(t, func(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
@@ -19,6 +20,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blockblob"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 
+	"github.com/cloudmut/cloudmut/keyedmutex/internal/backend"
 	"github.com/cloudmut/cloudmut/keyedmutex/storelock"
 )
 
@@ -35,7 +37,7 @@ func (s *store) Get(ctx context.Context, name string) (storelock.Document, error
 		return storelock.Document{}, nil
 	}
 	if err != nil {
-		return storelock.Document{}, s.explain(err)
+		return storelock.Document{}, s.explain(err, lockNeeds)
 	}
 	defer out.Body.Close()
 	doc := storelock.Document{Version: versionOf(out.ETag)}
@@ -56,9 +58,37 @@ func (s *store) Put(ctx context.Context, name string, data []byte, version strin
 		HTTPHeaders:      &blob.HTTPHeaders{BlobContentType: to.Ptr("application/json")},
 	})
 	if err != nil {
-		return "", s.explain(err)
+		return "", s.explain(err, lockNeeds)
 	}
 	return versionOf(out.ETag), nil
+}
+
+func (s *store) List(ctx context.Context) (names []string, err error) {
+	for pages := s.client.NewListBlobsHierarchyPager("/", &container.ListBlobsHierarchyOptions{Prefix: &s.prefix}); pages.More(); {
+		ctx, cancel := context.WithTimeout(withoutRetries(ctx), backend.PageTimeout)
+		page, err := pages.NextPage(ctx)
+		if cancel(); err != nil {
+			return nil, s.explain(err, "listing needs to list its blobs")
+		}
+		if page.Segment == nil {
+			return nil, errors.New("the answer is not a list of blobs")
+		}
+		for _, item := range page.Segment.BlobItems {
+			names = append(names, strings.TrimPrefix(*item.Name, s.prefix))
+		}
+	}
+	return names, nil
+}
+
+func (s *store) Delete(ctx context.Context, name, version string) error {
+	_, err := s.client.NewBlobClient(s.prefix+name).Delete(withoutRetries(ctx), &blob.DeleteOptions{
+		AccessConditions: &blob.AccessConditions{ModifiedAccessConditions: &blob.ModifiedAccessConditions{IfMatch: to.Ptr(azcore.ETag(version))}},
+		DeleteSnapshots:  to.Ptr(blob.DeleteSnapshotsOptionTypeInclude),
+	})
+	if err != nil {
+		return s.explain(err, "pruning needs to delete its blobs")
+	}
+	return nil
 }
 
 func versionOf(etag *azcore.ETag) string {
@@ -73,8 +103,10 @@ func withoutRetries(ctx context.Context) context.Context {
 	return policy.WithRetryOptions(ctx, policy.RetryOptions{MaxRetries: -1})
 }
 
-// explain marks err as a conflict or as lasting, if it is either.
-func (s *store) explain(err error) error {
+const lockNeeds = "locks need to read and write its blobs"
+
+// explain marks err as a conflict or as lasting, if it is either. needs names the permissions of its request.
+func (s *store) explain(err error, needs string) error {
 	if unsent := (*url.Error)(nil); errors.As(err, &unsent) {
 		return unsent.Err // the URL may have a SAS in it
 	}
@@ -90,12 +122,18 @@ func (s *store) explain(err error) error {
 		return fmt.Errorf("%w: %w", storelock.ErrConflict, err)
 	case bloberror.ContainerNotFound:
 		return unusable("does not exist")
+	case bloberror.BlobImmutableDueToPolicy, "BlobImmutableDueToLegalHold":
+		return unusable("keeps its blobs from being changed")
+	case bloberror.ContainerBeingDeleted, bloberror.ContainerDisabled, bloberror.BlobArchived, bloberror.InvalidBlobType, bloberror.LeaseIDMissing:
+		return unusable("refuses the request")
 	}
-	switch answer.StatusCode {
-	case http.StatusUnauthorized, http.StatusForbidden:
-		return unusable("denies permission (locks need to read and write its blobs, from a network that the account allows)")
+	switch denied := "denies permission (" + needs + ", from a network that the account allows)"; answer.StatusCode {
+	case http.StatusUnauthorized: // after which the client fetches a new token
+		return &backend.Retry{Err: unusable(denied)}
+	case http.StatusForbidden:
+		return unusable(denied)
 	case http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed:
 		return unusable("refuses the request")
 	}
-	return err
+	return backend.RetryAfter(err, answer.RawResponse.Header.Get("Retry-After"))
 }

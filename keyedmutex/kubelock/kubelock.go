@@ -6,9 +6,10 @@
 // of keys that are each held for a while, in order of arrival, alone or shared.
 //
 // The account needs get, create and update on leases.coordination.k8s.io in the
-// namespace. The first claim checks that, and fails without them.
+// namespace. The first claim checks that, and fails without them. Tickets and
+// Prune need list too, and Prune needs delete. docs/locks.md gives the Role.
 //
-// docs/locks.md gives the Role, and the cost in requests.
+// Labels, annotations and owners that others add to a Lease are kept.
 package kubelock
 
 import (
@@ -54,10 +55,6 @@ func New(config *rest.Config, namespace string, o Options) (*storelock.Backend, 
 	if err != nil {
 		return nil, fmt.Errorf("kubelock: config: %w", err)
 	}
-	s := &store{
-		client:    client,
-		namespace: namespace,
-		leases:    server.JoinPath("apis/coordination.k8s.io/v1/namespaces", namespace, "leases").String(),
-	}
+	s := &store{client: client, server: server, namespace: namespace}
 	return storelock.New(s, storelock.Options{TTL: o.TTL, CheckStore: true})
 }

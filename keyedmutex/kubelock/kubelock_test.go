@@ -1,6 +1,7 @@
 package kubelock_test
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"net/http"
@@ -8,12 +9,14 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
 
+	"github.com/cloudmut/cloudmut/internal/testserver"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/keyedmutex/internal/backendtest"
 	"github.com/cloudmut/cloudmut/keyedmutex/internal/drivertest"
@@ -24,7 +27,9 @@ import (
 const leaseOfK = "/apis/coordination.k8s.io/v1/namespaces/locks/leases/cloudmut-8254c329a92850f6d539dd376f4816ee2764517da5e02355"
 
 var driver = drivertest.Driver{
-	Start: startAPIServer,
+	Start:         startAPIServer,
+	ExpiredStatus: http.StatusUnauthorized,
+	ExpiredBody:   `{"kind":"Status","apiVersion":"v1","status":"Failure","message":"Unauthorized","reason":"Unauthorized","code":401}`,
 	Open: func(t testing.TB, host string, ttl time.Duration, via drivertest.Middleware) keyedmutex.Backend {
 		b, err := kubelock.New(configFor(host, admin, via), namespace, kubelock.Options{TTL: ttl})
 		require.NoError(t, err)
@@ -51,6 +56,8 @@ func TestNoOverlapThroughARestart(t *testing.T) {
 func TestAPIServer(t *testing.T) {
 	t.Parallel()
 	host, _ := startAPIServer(t)
+	api := testserver.APIServer(host)
+	t.Run("Prune", func(t *testing.T) { driver.Prunes(t, host) })
 	driver.Common(t, host)
 
 	t.Run("a missing namespace is named", func(t *testing.T) {
@@ -59,31 +66,60 @@ func TestAPIServer(t *testing.T) {
 	t.Run("a missing permission is named", func(t *testing.T) {
 		drivertest.AssertUnusable(t, open(t, host, "an unknown token", namespace), "denies permission", "Unauthorized")
 		for verb, others := range map[string][]string{"get": {"create", "update"}, "create": {"get", "update"}, "update": {"get", "create"}} {
-			allow(t, host, "no-"+verb, others...)
+			api.AllowLeases(t, namespace, "no-"+verb, others...)
 			drivertest.AssertUnusable(t, open(t, host, "no-"+verb, namespace), "denies permission", "cannot "+verb)
 		}
 	})
 	t.Run("the documented permissions are enough", func(t *testing.T) {
-		allow(t, host, "narrow", "get", "create", "update")
+		api.AllowLeases(t, namespace, "narrow", "get", "create", "update")
 		lease := backendtest.Take(t, open(t, host, "narrow", " "+namespace+"\n"), keyedmutex.Claim{Key: "narrow"})
 		assert.NoError(t, lease.Release(t.Context(), keyedmutex.ReleaseOptions{}))
+	})
+	t.Run("what others add to a Lease is kept", func(t *testing.T) {
+		b, claim := open(t, host, "narrow", namespace), keyedmutex.Claim{Key: "labelled"}
+		path := fmt.Sprintf("%s%.24x", leaseOfK[:len(leaseOfK)-48], sha256.Sum256([]byte(claim.Key)))
+		lease := backendtest.Take(t, b, claim)
+		api.MustCall(t, http.MethodPatch, path, `{"metadata":{"labels":{"team":"a-label"},"annotations":{"note":"an-annotation"},
+			"ownerReferences":[{"apiVersion":"v1","kind":"ConfigMap","name":"an-owner","uid":"1"}]}}`)
+		require.NoError(t, lease.Release(t.Context(), keyedmutex.ReleaseOptions{}))
+		backendtest.Take(t, open(t, host, "narrow", namespace), claim)
+		for _, added := range []string{`"team":"a-label"`, `"note":"an-annotation"`, `"name":"an-owner"`, `managed-by":"cloudmut"`} {
+			assert.Contains(t, api.MustCall(t, http.MethodGet, path, ""), added)
+		}
+	})
+	t.Run("an operator needs list and delete too", func(t *testing.T) {
+		api.AllowLeases(t, namespace, "operator", "get", "create", "update", "list", "delete")
+		_, err := open(t, host, "operator", namespace).(keyedmutex.Inspector).Prune(t.Context())
+		assert.NoError(t, err)
+		_, err = open(t, host, "narrow", namespace).(keyedmutex.Inspector).Tickets(t.Context())
+		assert.ErrorContains(t, err, "listing needs list on leases")
+		_, err = open(t, host, admin, "absent").(keyedmutex.Inspector).Tickets(t.Context())
+		assert.ErrorContains(t, err, `namespace "absent" does not exist`)
+	})
+	t.Run("every page is listed", func(t *testing.T) {
+		b := driver.Open(t, host, drivertest.LongTTL, func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+			r = r.Clone(r.Context())
+			r.URL.RawQuery = strings.Replace(r.URL.RawQuery, "limit=500", "limit=2", 1)
+			return next.RoundTrip(r)
+		})
+		drivertest.AssertListsAll(t, b)
 	})
 	t.Run("a write does not bring back a Lease that was deleted", func(t *testing.T) {
 		var armed atomic.Bool
 		b := driver.Open(t, host, drivertest.LongTTL, func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 			if r.Method == http.MethodPut && armed.Swap(false) {
-				_, err := call(r.Context(), host, http.MethodDelete, leaseOfK, "")
+				_, err := api.Call(r.Context(), http.MethodDelete, leaseOfK, "")
 				assert.NoError(t, err)
 			}
 			return next.RoundTrip(r)
 		})
 		lease := backendtest.Take(t, b, keyedmutex.Claim{Key: "k"})
-		stored := mustCall(t, host, http.MethodGet, leaseOfK, "")
+		stored := api.MustCall(t, http.MethodGet, leaseOfK, "")
 		assert.Contains(t, stored, `"cloudmut/document":"{\"version\":1,`)
 		assert.Contains(t, stored, `"app.kubernetes.io/managed-by":"cloudmut"`)
 		armed.Store(true)
 		_ = lease.Release(t.Context(), keyedmutex.ReleaseOptions{}) // it cannot tell this from a write that landed
-		_, err := call(t.Context(), host, http.MethodGet, leaseOfK, "")
+		_, err := api.Call(t.Context(), http.MethodGet, leaseOfK, "")
 		assert.ErrorContains(t, err, "404")
 	})
 	t.Run("a proxy's 404 is not taken for a Lease that is gone", func(t *testing.T) {
@@ -124,19 +160,7 @@ func TestAPIServer(t *testing.T) {
 	})
 }
 
-// allow grants verbs on the namespace's Leases to user, and returns when the server has noticed.
-func allow(t *testing.T, host, user string, verbs ...string) {
-	const rbac = "/apis/rbac.authorization.k8s.io/v1/namespaces/" + namespace
-	mustCall(t, host, http.MethodPost, rbac+"/roles", fmt.Sprintf(
-		`{"metadata":{"name":%q},"rules":[{"apiGroups":["coordination.k8s.io"],"resources":["leases"],"verbs":["%s"]}]}`, user, strings.Join(verbs, `","`)))
-	mustCall(t, host, http.MethodPost, rbac+"/rolebindings", fmt.Sprintf(
-		`{"metadata":{"name":%q},"roleRef":{"kind":"Role","name":%[1]q},"subjects":[{"kind":"User","name":%[1]q}]}`, user))
-	require.Eventually(t, func() bool {
-		review, _ := call(t.Context(), host, http.MethodPost, "/apis/authorization.k8s.io/v1/subjectaccessreviews", fmt.Sprintf(
-			`{"spec":{"user":%q,"resourceAttributes":{"namespace":%q,"group":"coordination.k8s.io","resource":"leases","verb":%q}}}`, user, namespace, verbs[0]))
-		return strings.Contains(review, `"allowed":true`)
-	}, time.Minute, 20*time.Millisecond)
-}
+func BenchmarkInspect(b *testing.B) { driver.BenchmarkInspect(b) }
 
 func TestBadInputIsNamed(t *testing.T) {
 	config := &rest.Config{Host: "https://cluster.invalid"}
@@ -157,4 +181,20 @@ func TestBadInputIsNamed(t *testing.T) {
 		_, err := kubelock.New(c.config, c.namespace, kubelock.Options{TTL: c.ttl})
 		assert.ErrorContains(t, err, c.want)
 	}
+}
+
+func TestAnOverloadedServerIsLeftAloneAndNamed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		requests := 0
+		b := driver.Open(t, "https://cluster.invalid", 0, func(*http.Request, http.RoundTripper) (*http.Response, error) {
+			requests++
+			return &http.Response{
+				StatusCode: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"4"}},
+				Body: io.NopCloser(strings.NewReader("Too many requests, please try again later.\n")),
+			}, nil
+		})
+		_, err := b.Acquire(t.Context(), keyedmutex.Claim{Key: "k"})
+		backendtest.RequireOutage(t, err, "the server is overloaded")
+		assert.Equal(t, 7, requests, "one every 4 s, and the last as the claim gives up")
+	})
 }

@@ -1,13 +1,11 @@
 package kubelock
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -16,56 +14,124 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/cloudmut/cloudmut/keyedmutex/internal/backend"
 	"github.com/cloudmut/cloudmut/keyedmutex/storelock"
 )
 
-// annotation has the document. It is part of the stored format.
-const annotation = "cloudmut/document"
+// These are part of the stored format.
+const (
+	annotation = "cloudmut/document"
+	label      = "app.kubernetes.io/managed-by"
+)
+
+// pageSize is how many Leases List reads at a time.
+const pageSize = "500"
 
 // A store keeps each document in a Lease. It uses client-go's HTTP client, and
 // not the typed one, which hides the Date header that Age needs.
 type store struct {
 	client    *http.Client
+	server    *url.URL
 	namespace string
-	leases    string // the URL of the namespace's Leases
+	read      lastRead
+}
+
+// leases returns the URL of the namespace's Leases, or of the named one.
+func (s *store) leases(name string) string {
+	return s.server.JoinPath("apis/coordination.k8s.io/v1/namespaces", s.namespace, "leases", name).String()
 }
 
 func (s *store) Get(ctx context.Context, name string) (storelock.Document, error) {
-	// With no resourceVersion in the request, the server reads the most recent.
-	lease, header, err := s.send(ctx, http.MethodGet, s.leases+"/"+name, nil)
-	if apierrors.IsNotFound(err) {
-		return storelock.Document{}, nil
+	lease, header, err := s.get(ctx, name)
+	if err != nil || lease.Name == "" {
+		return storelock.Document{}, err
 	}
-	if err != nil {
-		return storelock.Document{}, s.explain(err)
-	}
-	return storelock.Document{Data: []byte(lease.Annotations[annotation]), Version: versionOf(lease), Age: age(lease, header)}, nil
+	s.read.keep(lease)
+	return storelock.Document{Data: []byte(lease.Annotations[annotation]), Version: versionOf(&lease), Age: age(&lease, header)}, nil
 }
 
-func (s *store) Put(ctx context.Context, name string, data []byte, version string) (string, error) {
-	uid, resourceVersion, _ := strings.Cut(version, "/")
-	body, err := json.Marshal(coordinationv1.Lease{
-		TypeMeta: metav1.TypeMeta{APIVersion: coordinationv1.SchemeGroupVersion.String(), Kind: "Lease"},
-		ObjectMeta: metav1.ObjectMeta{
-			Name:            name,
-			UID:             types.UID(uid),
-			ResourceVersion: resourceVersion,
-			Labels:          map[string]string{"app.kubernetes.io/managed-by": "cloudmut"},
-			Annotations:     map[string]string{annotation: string(data)},
-		},
-	})
+// get returns the zero Lease if there is none. With no resourceVersion in the request, the server reads the most recent.
+func (s *store) get(ctx context.Context, name string) (coordinationv1.Lease, http.Header, error) {
+	lease, header, err := send[coordinationv1.Lease](ctx, s.client, http.MethodGet, s.leases(name), "Lease", nil)
+	if apierrors.IsNotFound(err) {
+		err = nil
+	}
+	return lease, header, s.explain(err, lockNeeds)
+}
+
+// Put keeps what others have added to the Lease. It sends that back, since a patch would need another permission.
+func (s *store) Put(ctx context.Context, name string, data []byte, version string) (_ string, err error) {
+	var lease coordinationv1.Lease
+	method, address := http.MethodPost, s.leases("")
+	if version != "" {
+		method, address = http.MethodPut, s.leases(name)
+		if lease = s.read.copyOf(name, version); lease.Name == "" {
+			if lease, _, err = s.get(ctx, name); err != nil {
+				return "", err
+			}
+		}
+	}
+	lease.TypeMeta = metav1.TypeMeta{APIVersion: coordinationv1.SchemeGroupVersion.String(), Kind: "Lease"}
+	lease.Name, lease.ManagedFields = name, nil
+	lease.UID, lease.ResourceVersion = splitVersion(version)
+	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, annotation, string(data))
+	if !metav1.HasLabel(lease.ObjectMeta, label) {
+		metav1.SetMetaDataLabel(&lease.ObjectMeta, label, "cloudmut")
+	}
+	body, err := json.Marshal(lease)
 	if err != nil {
 		return "", err
 	}
-	method, url := http.MethodPut, s.leases+"/"+name
-	if version == "" {
-		method, url = http.MethodPost, s.leases
-	}
-	lease, _, err := s.send(ctx, method, url+"?fieldManager=cloudmut", body)
+	lease, _, err = send[coordinationv1.Lease](ctx, s.client, method, address+"?fieldManager=cloudmut", "Lease", body)
 	if err != nil {
-		return "", s.explain(err)
+		return "", s.explain(err, lockNeeds)
 	}
-	return versionOf(lease), nil
+	return versionOf(&lease), nil
+}
+
+func (s *store) List(ctx context.Context) (names []string, err error) {
+	for query := (url.Values{"limit": {pageSize}}); ; {
+		bounded, cancel := context.WithTimeout(ctx, backend.PageTimeout)
+		page, _, err := send[metav1.PartialObjectMetadataList](bounded, s.client, http.MethodGet, s.leases("")+"?"+query.Encode(), "LeaseList", nil)
+		if cancel(); err != nil {
+			return nil, s.explain(err, "listing needs list")
+		}
+		for _, lease := range page.Items {
+			names = append(names, lease.Name)
+		}
+		if query.Set("continue", page.Continue); page.Continue == "" {
+			break
+		}
+	}
+	if len(names) > 0 {
+		return names, nil
+	}
+	// A namespace that does not exist has an empty list too. The account need not be allowed to ask.
+	ctx, cancel := context.WithTimeout(ctx, backend.PageTimeout)
+	defer cancel()
+	_, _, err = send[struct{}](ctx, s.client, http.MethodGet, s.server.JoinPath("api/v1/namespaces", s.namespace).String(), "Namespace", nil)
+	if apierrors.IsNotFound(err) {
+		return nil, s.explain(err, "")
+	}
+	return nil, nil
+}
+
+func (s *store) Delete(ctx context.Context, name, version string) error {
+	uid, resourceVersion := splitVersion(version)
+	body, err := json.Marshal(metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &uid, ResourceVersion: &resourceVersion}})
+	if err != nil {
+		return err
+	}
+	_, _, err = send[struct{}](ctx, s.client, http.MethodDelete, s.leases(name), "Lease", body)
+	if apierrors.IsNotFound(err) {
+		return fmt.Errorf("%w: %w", storelock.ErrConflict, err)
+	}
+	return s.explain(err, "pruning needs delete")
+}
+
+func splitVersion(version string) (types.UID, string) {
+	uid, resourceVersion, _ := strings.Cut(version, "/")
+	return types.UID(uid), resourceVersion
 }
 
 // versionOf includes the UID. Without that, an update of a Lease that was deleted creates it.
@@ -86,56 +152,4 @@ func age(lease *coordinationv1.Lease, header http.Header) time.Duration {
 		return 0
 	}
 	return max(now.Sub(changed)-time.Second, 0) // both are in whole seconds
-}
-
-// send returns a refusal by the API server as a *StatusError. One by a proxy in front of it is a plain error.
-func (s *store) send(ctx context.Context, method, url string, body []byte) (*coordinationv1.Lease, http.Header, error) {
-	request, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(body))
-	if err != nil {
-		return nil, nil, err
-	}
-	request.Header.Set("Accept", "application/json")
-	request.Header.Set("Content-Type", "application/json")
-	response, err := s.client.Do(request)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
-	if err != nil {
-		return nil, nil, err
-	}
-	var (
-		lease  coordinationv1.Lease
-		status metav1.Status
-	)
-	switch {
-	case json.Unmarshal(answer, &lease) == nil && lease.Kind == "Lease":
-		return &lease, response.Header, nil
-	case json.Unmarshal(answer, &status) == nil && status.Kind == "Status":
-		return nil, nil, &apierrors.StatusError{ErrStatus: status}
-	}
-	return nil, nil, fmt.Errorf("the answer is not a Kubernetes API server's: %s: %.200q", response.Status, answer)
-}
-
-// explain marks err as a conflict or as lasting, if it is either.
-func (s *store) explain(err error) error {
-	var answer *apierrors.StatusError
-	if !errors.As(err, &answer) {
-		return err
-	}
-	unusable := func(why string) error {
-		return fmt.Errorf("%w: namespace %q %s: %w", storelock.ErrUnusable, s.namespace, why, err)
-	}
-	switch answer.ErrStatus.Code {
-	case http.StatusConflict:
-		return fmt.Errorf("%w: %w", storelock.ErrConflict, err)
-	case http.StatusNotFound:
-		return unusable("does not exist")
-	case http.StatusUnauthorized, http.StatusForbidden:
-		return unusable("denies permission (locks need get, create and update on leases.coordination.k8s.io)")
-	case http.StatusBadRequest, http.StatusUnprocessableEntity:
-		return unusable("refuses the request")
-	}
-	return err
 }

@@ -6,12 +6,13 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 )
 
-// A fakeS3 is GetObject and PutObject in memory, with the answers that Amazon documents.
+// A fakeS3 is GetObject, PutObject, DeleteObject and one page of ListObjectsV2 in memory, with the answers that Amazon documents.
 type fakeS3 struct {
 	ignores    string                                        // a conditional header that it does not look at
 	intercepts func(http.ResponseWriter, *http.Request) bool // reports whether it has answered
@@ -38,6 +39,14 @@ func (f *fakeS3) serve(w http.ResponseWriter, r *http.Request) {
 	r.Header.Del(f.ignores)
 	data, exists := f.objects[r.URL.Path]
 	switch match := r.Header.Get("If-Match"); {
+	case r.URL.Query().Has("list-type"):
+		fmt.Fprint(w, "<ListBucketResult>")
+		for path := range f.objects {
+			if key := strings.TrimPrefix(path, "/"+bucket+"/"); strings.HasPrefix(key, r.URL.Query().Get("prefix")) {
+				fmt.Fprintf(w, "<Contents><Key>%s</Key></Contents>", key)
+			}
+		}
+		fmt.Fprint(w, "</ListBucketResult>")
 	case !exists && (r.Method == http.MethodGet || match != ""):
 		refuse(w, http.StatusNotFound, "NoSuchKey")
 	case r.Method == http.MethodGet:
@@ -45,6 +54,9 @@ func (f *fakeS3) serve(w http.ResponseWriter, r *http.Request) {
 		_, _ = w.Write(data)
 	case match != "" && match != etag(data), exists && r.Header.Get("If-None-Match") == "*":
 		refuse(w, http.StatusPreconditionFailed, "PreconditionFailed")
+	case r.Method == http.MethodDelete:
+		delete(f.objects, r.URL.Path)
+		w.WriteHeader(http.StatusNoContent)
 	default:
 		if f.objects == nil {
 			f.objects = map[string][]byte{}

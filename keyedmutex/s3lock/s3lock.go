@@ -3,11 +3,12 @@
 // on conditional writes, with one small object for each key.
 //
 // The client needs s3:GetObject and s3:PutObject below the prefix, and
-// s3:ListBucket on the bucket. Some servers that imitate S3 ignore the conditions
-// of a write, so the first claim checks for that, and fails if they do.
+// s3:ListBucket on the bucket; Prune needs s3:DeleteObject too. Some servers that
+// imitate S3 ignore the conditions of a write, or take an ETag only without its
+// quotes. The first claim checks for that, and fails if they do.
 //
 // Each renewal leaves a version in a versioned bucket. docs/locks.md gives a
-// lifecycle rule for those, the IAM policy, and the cost in requests.
+// lifecycle rule for those, and the IAM policy.
 package s3lock
 
 import (

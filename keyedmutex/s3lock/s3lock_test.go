@@ -1,19 +1,23 @@
 package s3lock_test
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cloudmut/cloudmut/internal/testkit"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/keyedmutex/internal/backendtest"
 	"github.com/cloudmut/cloudmut/keyedmutex/internal/drivertest"
@@ -140,4 +144,82 @@ func TestABucketThatDemandsEncryptionGetsIt(t *testing.T) {
 	encrypted := s3lock.Options{ServerSideEncryption: types.ServerSideEncryptionAwsKms, SSEKMSKeyID: "alias/state"}
 	lease := backendtest.Take(t, open(t, fake.client(), bucket, encrypted), keyedmutex.Claim{Key: "k"})
 	require.NoError(t, lease.Release(t.Context(), keyedmutex.ReleaseOptions{}))
+}
+
+func TestPruneDeletesOnACondition(t *testing.T) {
+	var fake fakeS3
+	drivertest.Driver{Open: func(t testing.TB, _ string, ttl time.Duration, via drivertest.Middleware) keyedmutex.Backend {
+		return open(t, newClient("http://s3.invalid", &http.Client{Transport: via.Wrap(&fake)}), bucket, s3lock.Options{TTL: ttl})
+	}}.Prunes(t, "")
+}
+
+func TestAServerThatTakesIfMatchOnlyWithoutQuotesIsRefusedAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		requests, began := 0, time.Now()
+		fake := fakeS3{intercepts: func(w http.ResponseWriter, r *http.Request) bool {
+			requests++
+			quoted := strings.HasPrefix(r.Header.Get("If-Match"), `"`)
+			if quoted {
+				refuse(w, http.StatusPreconditionFailed, "PreconditionFailed")
+			}
+			return quoted
+		}}
+		drivertest.AssertUnusable(t, open(t, fake.client(), bucket, s3lock.Options{}), "If-Match only without quotes")
+		assert.Zero(t, time.Since(began))
+		assert.LessOrEqual(t, requests, 10)
+	})
+}
+
+func TestAnExpiredTokenIsReplacedOrNamed(t *testing.T) {
+	for name, replaced := range map[string]bool{"replaced": true, "named": false} {
+		testkit.Bubble(t, name, func(t *testing.T) {
+			fake := fakeS3{intercepts: func(w http.ResponseWriter, r *http.Request) bool {
+				expired := !replaced || r.Header.Get("X-Amz-Security-Token") == "1"
+				if expired {
+					refuse(w, http.StatusBadRequest, "ExpiredToken")
+				}
+				return expired
+			}}
+			tokens, began := 0, time.Now()
+			b := open(t, newClient("http://s3.invalid", &http.Client{Transport: &fake}, func(o *s3.Options) {
+				o.Credentials = aws.NewCredentialsCache(aws.CredentialsProviderFunc(func(context.Context) (aws.Credentials, error) {
+					tokens++
+					return aws.Credentials{AccessKeyID: "fake", SecretAccessKey: "fake", SessionToken: fmt.Sprint(tokens)}, nil
+				}))
+			}), bucket, s3lock.Options{})
+			if replaced {
+				backendtest.Take(t, b, keyedmutex.Claim{Key: "k"})
+			} else {
+				drivertest.AssertUnusable(t, b, "credentials that have expired")
+			}
+			assert.LessOrEqual(t, time.Since(began), time.Second)
+		})
+	}
+}
+
+func TestRetryAfterIsHonouredAsFarAsTheLeaseAllows(t *testing.T) {
+	for seconds, want := range map[string][]time.Duration{"4": testkit.Seconds(6, 10), "60": testkit.Seconds(6, 17.5)} {
+		testkit.Bubble(t, seconds, func(t *testing.T) {
+			var (
+				began = time.Now()
+				reads []time.Duration
+			)
+			fake := fakeS3{intercepts: func(w http.ResponseWriter, r *http.Request) bool {
+				if time.Since(began) == 0 || r.Method != http.MethodGet {
+					return false
+				}
+				if reads = append(reads, time.Since(began)); len(reads) == 1 {
+					w.Header().Set("Retry-After", seconds)
+					refuse(w, http.StatusServiceUnavailable, "SlowDown")
+				}
+				return len(reads) == 1
+			}}
+			held, err := (&keyedmutex.Mutex{Backend: open(t, fake.client(), bucket, s3lock.Options{})}).Lock(t.Context(), "k")
+			require.NoError(t, err)
+			time.Sleep(time.Minute)
+			held.Unlock()
+			assert.NoError(t, held.Err())
+			assert.Equal(t, want, reads[:2])
+		})
+	}
 }

@@ -2,6 +2,7 @@ package s3lock_test
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"testing"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+	"github.com/aws/smithy-go/middleware"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -21,32 +23,19 @@ import (
 
 // The tests in this file run against a real MinIO.
 
-const (
-	bucket    = "state"
-	accessKey = "not-a-real-key"
-	secretKey = "not-a-real-secret"
-)
+const bucket = "state"
 
 var driver = drivertest.Driver{
-	Start: startMinIO,
+	Start:         startMinIO,
+	ExpiredStatus: http.StatusBadRequest,
+	ExpiredBody:   "<Error><Code>ExpiredToken</Code><Message>The provided token has expired.</Message></Error>",
 	Open: func(t testing.TB, endpoint string, ttl time.Duration, via drivertest.Middleware) keyedmutex.Backend {
 		return open(t, newClient(endpoint, via.Client(t)), bucket, s3lock.Options{TTL: ttl})
 	},
 }
 
 func startMinIO(t testing.TB) (endpoint string, restart func()) {
-	s := testserver.Start(t, testserver.Config{
-		Program: "minio",
-		Install: "conda-forge's minio-server",
-		Args: func(s *testserver.Server) []string {
-			return []string{"server", "--quiet", "--address", s.Addrs[0], "--certs-dir", t.TempDir(), s.Dir}
-		},
-		Env: []string{
-			"MINIO_ROOT_USER=" + accessKey, "MINIO_ROOT_PASSWORD=" + secretKey,
-			"MINIO_UPDATE=off", "MINIO_BROWSER=off", "MINIO_CALLHOME_ENABLE=off",
-		},
-		Ready: testserver.HTTPReady("/minio/health/cluster"),
-	})
+	s := testserver.Start(t, testserver.MinIO())
 	endpoint = "http://" + s.Addrs[0]
 	createBucket(t, endpoint, bucket)
 	return endpoint, s.Restart
@@ -67,7 +56,7 @@ func newClient(endpoint string, via *http.Client, more ...func(*s3.Options)) *s3
 	return s3.New(s3.Options{
 		BaseEndpoint: &endpoint, Region: "us-east-1", UsePathStyle: true, HTTPClient: via,
 		Credentials: aws.CredentialsProviderFunc(func(context.Context) (aws.Credentials, error) {
-			return aws.Credentials{AccessKeyID: accessKey, SecretAccessKey: secretKey}, nil
+			return aws.Credentials{AccessKeyID: testserver.MinIOAccessKey, SecretAccessKey: testserver.MinIOSecretKey}, nil
 		}),
 	}, more...)
 }
@@ -98,6 +87,23 @@ func TestMinIO(t *testing.T) {
 	long := s3lock.Options{TTL: drivertest.LongTTL}
 	driver.Common(t, endpoint)
 
+	t.Run("Prune is refused, since MinIO ignores the condition of a delete", func(t *testing.T) {
+		removed, err := open(t, connect(t, endpoint), bucket, long).(keyedmutex.Inspector).Prune(t.Context())
+		assert.ErrorIs(t, err, errors.ErrUnsupported)
+		assert.Zero(t, removed)
+	})
+	t.Run("every page is listed", func(t *testing.T) {
+		client := connect(t, endpoint, s3.WithAPIOptions(func(stack *middleware.Stack) error {
+			return stack.Initialize.Add(middleware.InitializeMiddlewareFunc("small pages",
+				func(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
+					if list, ok := in.Parameters.(*s3.ListObjectsV2Input); ok {
+						list.MaxKeys = aws.Int32(2)
+					}
+					return next.HandleInitialize(ctx, in)
+				}), middleware.Before)
+		}))
+		drivertest.AssertListsAll(t, open(t, client, bucket, long))
+	})
 	t.Run("a missing bucket is named", func(t *testing.T) {
 		drivertest.AssertUnusable(t, open(t, connect(t, endpoint), "absent", long), `bucket "absent" does not exist`)
 	})
@@ -124,6 +130,8 @@ func TestMinIO(t *testing.T) {
 		backendtest.Take(t, open(t, client, bucket, long), keyedmutex.Claim{Key: "k", Try: true}) // over the delete marker
 	})
 }
+
+func BenchmarkInspect(b *testing.B) { driver.BenchmarkInspect(b) }
 
 // allow lets anyone list the bucket, and do actions below the default prefix.
 func allow(t *testing.T, endpoint, bucket, actions string) {

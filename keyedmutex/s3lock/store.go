@@ -17,6 +17,7 @@ import (
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"github.com/cloudmut/cloudmut/keyedmutex/internal/backend"
 	"github.com/cloudmut/cloudmut/keyedmutex/storelock"
 )
 
@@ -33,7 +34,7 @@ func (s *store) Get(ctx context.Context, name string) (storelock.Document, error
 		return storelock.Document{}, nil
 	}
 	if err != nil {
-		return storelock.Document{}, s.explain(err)
+		return storelock.Document{}, s.explain(err, s.lockNeeds())
 	}
 	defer out.Body.Close()
 	doc := storelock.Document{Version: aws.ToString(out.ETag)}
@@ -62,9 +63,37 @@ func (s *store) Put(ctx context.Context, name string, data []byte, version strin
 	}
 	out, err := s.client.PutObject(ctx, in, callOptions)
 	if err != nil {
-		return "", s.explain(err)
+		return "", s.explain(err, s.lockNeeds())
 	}
 	return aws.ToString(out.ETag), nil
+}
+
+func (s *store) List(ctx context.Context) (names []string, err error) {
+	pages := s3.NewListObjectsV2Paginator(s.client, &s3.ListObjectsV2Input{Bucket: &s.bucket, Prefix: &s.options.Prefix, Delimiter: aws.String("/")})
+	for pages.HasMorePages() {
+		ctx, cancel := context.WithTimeout(ctx, backend.PageTimeout)
+		page, err := pages.NextPage(ctx, callOptions)
+		if cancel(); err != nil {
+			return nil, s.explain(err, "listing needs s3:ListBucket")
+		}
+		for _, object := range page.Contents {
+			names = append(names, strings.TrimPrefix(aws.ToString(object.Key), s.options.Prefix))
+		}
+	}
+	return names, nil
+}
+
+func (s *store) Delete(ctx context.Context, name, version string) error {
+	_, err := s.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &s.bucket, Key: aws.String(s.options.Prefix + name), IfMatch: &version}, callOptions)
+	if err != nil {
+		return s.explain(err, fmt.Sprintf("pruning needs s3:DeleteObject below %q", s.options.Prefix))
+	}
+	return nil
+}
+
+// lockNeeds is for the error of a read or write that is denied.
+func (s *store) lockNeeds() string {
+	return fmt.Sprintf("locks need s3:GetObject and s3:PutObject below %q, and s3:ListBucket", s.options.Prefix)
 }
 
 // callOptions leaves retries to storelock, which knows how long a lease can wait.
@@ -73,12 +102,15 @@ func callOptions(o *s3.Options) {
 	o.DisableLogOutputChecksumValidationSkipped = true
 }
 
-// explain marks err as a conflict or as lasting, if it is either.
-func (s *store) explain(err error) error {
+// explain marks err as a conflict or as lasting, if it is either. needs names the permissions of its request.
+func (s *store) explain(err error, needs string) error {
 	unusable := func(why string) error {
 		return fmt.Errorf("%w: bucket %q %s: %w", storelock.ErrUnusable, s.bucket, why, err)
 	}
-	code := errorCode(err)
+	code, response := errorCode(err), (*smithyhttp.ResponseError)(nil)
+	if errors.As(err, &response) {
+		err = backend.RetryAfter(err, response.Response.Header.Get("Retry-After"))
+	}
 	if _, throttled := retry.DefaultThrottleErrorCodes[strings.TrimPrefix(code, "KMS.")]; throttled {
 		return err // KMS and STS throttle with status 400
 	}
@@ -92,13 +124,20 @@ func (s *store) explain(err error) error {
 	case "NotImplemented":
 		return unusable("is on a server that lacks conditional writes, or another header that was sent")
 	case "AccessDenied":
-		return unusable(fmt.Sprintf("denies permission (locks need s3:GetObject and s3:PutObject below %q, and s3:ListBucket)", s.options.Prefix))
+		return unusable("denies permission (" + needs + ")")
+	case "ExpiredToken", "TokenRefreshRequired":
+		if cache, ok := s.client.Options().Credentials.(*aws.CredentialsCache); ok {
+			cache.Invalidate() // they were thought to last longer
+		}
+		return &backend.Retry{Err: unusable("refuses credentials that have expired")}
 	}
-	if response := (*smithyhttp.ResponseError)(nil); errors.As(err, &response) {
+	if response != nil {
 		switch response.HTTPStatusCode() {
 		case http.StatusMovedPermanently:
 			return unusable("is in another region than the client's")
-		case http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed:
+		case http.StatusUnauthorized:
+			return &backend.Retry{Err: unusable("refuses the credentials")}
+		case http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed:
 			return unusable("refuses the request")
 		}
 	}

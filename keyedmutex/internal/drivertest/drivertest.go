@@ -7,7 +7,9 @@ import (
 	"crypto/rand"
 	"errors"
 	"flag"
+	"io"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -39,6 +41,9 @@ type Driver struct {
 	Start func(t testing.TB) (address string, restart func())
 	// Open returns a new Backend on that server, which sends its requests through via.
 	Open func(t testing.TB, address string, ttl time.Duration, via Middleware) keyedmutex.Backend
+	// ExpiredStatus and ExpiredBody are the service's answer to a token that has expired.
+	ExpiredStatus int
+	ExpiredBody   string
 }
 
 // A Middleware stands between a client and its transport.
@@ -145,6 +150,31 @@ func (d Driver) Common(t *testing.T, address string) {
 		losing.Store(true)
 		require.NoError(t, backendtest.Take(t, b, claim).Release(t.Context(), keyedmutex.ReleaseOptions{}))
 		backendtest.Take(t, d.Open(t, address, LongTTL, Direct), claim)
+	})
+	// refusing returns a Backend whose first request gets an answer that is not the server's, and the times of its first two.
+	refusing := func(status int, header http.Header, body string) (keyedmutex.Backend, <-chan time.Time) {
+		times := make(chan time.Time, 2)
+		var requests atomic.Int64
+		return d.Open(t, address, LongTTL, func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+			n := requests.Add(1)
+			if n <= 2 {
+				times <- time.Now()
+			}
+			if n > 1 {
+				return next.RoundTrip(r)
+			}
+			return &http.Response{Request: r, StatusCode: status, Header: header, Body: io.NopCloser(strings.NewReader(body))}, nil
+		}), times
+	}
+	t.Run("a token that is refused once is tried again", func(t *testing.T) {
+		b, _ := refusing(d.ExpiredStatus, http.Header{}, d.ExpiredBody)
+		backendtest.Take(t, b, keyedmutex.Claim{Key: rand.Text()})
+	})
+	t.Run("Retry-After is honoured", func(t *testing.T) {
+		b, times := refusing(http.StatusTooManyRequests, http.Header{"Retry-After": {"2"}}, "Too many requests, please try again later.\n")
+		backendtest.Take(t, b, keyedmutex.Claim{Key: rand.Text()})
+		refused := <-times
+		assert.GreaterOrEqual(t, (<-times).Sub(refused), 2*time.Second)
 	})
 }
 
