@@ -354,9 +354,14 @@ func TestASecondUnlockWaitsForTheFirst(t *testing.T) {
 		m := &keyedmutex.Mutex{Backend: backendFunc(func(context.Context, keyedmutex.Claim) (keyedmutex.Lease, error) {
 			return leaseFunc(func(ctx context.Context) error { return errors.Join(kit.Sleep(ctx, time.Second), kit.ErrUnknown) }), nil
 		})}
-		var held keyedmutex.Held
-		held = hold(progress.WithObserver(t.Context(), func(context.Context, progress.Event) {
-			held.Unlock() // which must not wait for the Unlock that reports
+		var (
+			held  keyedmutex.Held
+			again atomic.Bool
+		)
+		held = hold(progress.WithObserver(t.Context(), func(_ context.Context, e progress.Event) {
+			if e.Kind == progress.Failed && !again.Swap(true) {
+				held.Unlock() // which must not wait for the Unlock that reports
+			}
 		}), t, m, alone("k"))
 		began := time.Now()
 		go held.Unlock()

@@ -80,22 +80,27 @@ func TestAWaitAmongManyKeysHoldsTheEarlierAndNoLater(t *testing.T) {
 	}
 }
 
+// The second has a first key of its own, after which it tries several of the other's at once.
 func TestOfTwoTriesOfManyKeysOneWins(t *testing.T) {
-	// The second's own first key lets it try the others at the same time as the first, and it is nearer.
-	for delay := time.Duration(0); delay < 5*trip; delay += trip / 16 {
-		synctest.Test(t, func(t *testing.T) {
-			server := new(kit.Backend)
-			try := func(m *keyedmutex.Mutex, keys []string) bool {
-				held, err := m.Acquire(t.Context(), keyedmutex.Request{Keys: keys, Try: true})
-				time.Sleep(time.Minute)
-				held.Unlock()
-				return err == nil
-			}
-			first := kit.Go(func() bool { return try(distant(server, trip), numbered(0, 20)) })
-			require.NoError(t, kit.Sleep(t.Context(), delay))
-			second := try(distant(server, trip/2), append(numbered(0, 20), "a"))
-			assert.NotEqual(t, first(), second, "after %v", delay)
-		})
+	for _, c := range []struct {
+		keys       int
+		secondTrip time.Duration
+	}{{2, trip / 3}, {2, 3 * trip}, {20, trip / 3}, {20, 3 * trip}} {
+		for lead := -5 * trip; lead < 5*trip; lead += trip / 8 {
+			synctest.Test(t, func(t *testing.T) {
+				server := new(kit.Backend)
+				try := func(after, trip time.Duration, keys []string) bool {
+					require.NoError(t, kit.Sleep(t.Context(), after))
+					held, err := distant(server, trip).Acquire(t.Context(), keyedmutex.Request{Keys: keys, Try: true})
+					time.Sleep(time.Minute)
+					held.Unlock()
+					return err == nil
+				}
+				first := kit.Go(func() bool { return try(-lead, trip, numbered(0, c.keys)) })
+				second := try(lead, c.secondTrip, append(numbered(0, c.keys), "a"))
+				assert.NotEqual(t, first(), second, "%+v, with a lead of %v", c, lead)
+			})
+		}
 	}
 }
 

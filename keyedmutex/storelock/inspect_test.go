@@ -108,6 +108,7 @@ func TestABrokenHolderIsToldBeforeTheNextGetsIn(t *testing.T) {
 			for range c.breaks {
 				require.NoError(t, operator.Break(ctx, " "+id+"\n"))
 			}
+			require.Len(t, events(progress.Waiting), c.breaks)
 			assertBetween(t, ttl+time.Minute-5*second, ttl+time.Minute, events(progress.Waiting)[0].Next)
 			<-held.Context().Done()
 			assert.Equal(t, ttl/5, time.Since(began))
