@@ -53,7 +53,7 @@ type Backend struct {
 	ttl    time.Duration
 
 	hastyTry   bool
-	unfinished unfinished
+	unfinished *unfinished
 }
 
 var _ keyedmutex.Backend = (*Backend)(nil)
@@ -75,10 +75,11 @@ func New(client *clientv3.Client, o Options) (*Backend, error) {
 	}
 	shareLogins(client)
 	return &Backend{
-		store:    store{client: client, timeout: cmp.Or(o.RequestTimeout, 15*time.Second)},
-		prefix:   strings.TrimSuffix(cmp.Or(o.Prefix, defaultPrefix), "/") + "/",
-		hastyTry: o.RequestTimeout == 0,
-		ttl:      time.Duration(seconds(cmp.Or(o.TTL, 30*time.Second))) * time.Second,
+		store:      store{client: client, timeout: cmp.Or(o.RequestTimeout, 15*time.Second)},
+		prefix:     strings.TrimSuffix(cmp.Or(o.Prefix, defaultPrefix), "/") + "/",
+		hastyTry:   o.RequestTimeout == 0,
+		unfinished: new(unfinished),
+		ttl:        time.Duration(seconds(cmp.Or(o.TTL, 30*time.Second))) * time.Second,
 	}, nil
 }
 
@@ -93,7 +94,7 @@ func (b *Backend) Acquire(ctx context.Context, c keyedmutex.Claim) (keyedmutex.L
 		return nil, errors.New("etcdlock: Key is empty")
 	}
 	w := wait{
-		Wait: backend.NewWait(pkg, c), store: b.store, ttl: b.ttl, claim: c, hasty: c.Try && b.hastyTry, unfinished: &b.unfinished,
+		Wait: backend.NewWait(pkg, c), store: b.store, ttl: b.ttl, claim: c, hasty: c.Try && b.hastyTry, unfinished: b.unfinished,
 		prefix: queuePrefix(b.prefix, c.Key), coolingSince: map[string]time.Time{},
 	}
 	returned := false
