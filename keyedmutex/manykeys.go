@@ -23,6 +23,11 @@ const (
 // takeKeys takes the keys that w lacks. Each is taken here and then from the
 // Backend: taking them all here first would break the order that processes keep.
 func (w *waiter) takeKeys() error {
+	for w.m.Backend == nil && w.taken < len(w.claims) {
+		if err := w.takeNext(); err != nil {
+			return err
+		}
+	}
 	for atOnce := 1; w.taken < len(w.claims); {
 		began, from := time.Now(), w.taken
 		if n := min(atOnce, len(w.claims)-from); n == 1 {
@@ -32,7 +37,7 @@ func (w *waiter) takeKeys() error {
 		} else if !w.tryNext(n) {
 			atOnce = 0
 		}
-		if w.step = time.Since(began); w.step >= slowStep && w.m.Backend != nil {
+		if w.step = time.Since(began); w.step >= slowStep {
 			atOnce *= 2
 		}
 		atOnce = min(max(atOnce, 1), maxAtOnce)
@@ -80,7 +85,8 @@ func (w *waiter) tryNext(n int) bool {
 			asked = append(asked, c)
 		}
 	}
-	w.m.unlocked(func() { concurrently(len(asked), func(i int) { _ = w.askBackend(asked[i], true) }) })
+	asker := *w // for other goroutines: see remind
+	w.m.unlocked(func() { concurrently(len(asked), func(i int) { _ = asker.askBackend(asked[i], true) }) })
 
 	kept := from
 	for kept < w.taken && !w.claims[kept].needsLease() {

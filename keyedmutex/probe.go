@@ -123,7 +123,8 @@ func (r *remoteHolder) state() string {
 
 // remind reports who is in the way of c's wait for the Backend, after a second and
 // then now and then, until stop is called. Neither it nor stop may run under m.mu.
-func (w *waiter) remind(c *claim) (stop func()) {
+// It takes a copy of w, so that a wait with no Backend keeps its own on the stack.
+func (w waiter) remind(c *claim) (stop func()) {
 	ctx, cancel := context.WithCancel(w.bounded)
 	state := func() string {
 		w.m.mu.Lock()
