@@ -77,7 +77,7 @@ func (h *Hold) CheckLease(r outcome.Result) outcome.Result {
 		return r
 	case r.Err == nil:
 		return r.LeaseLost(lost)
-	case errors.Is(r.Err, keyedmutex.ErrLost):
+	case errors.Is(r.Err, keyedmutex.ErrLost) && errors.As(r.Err, new(*keyedmutex.Error)): // it has the key and the cause already
 		return r.LeaseLost(r.Err)
 	}
 	return r.LeaseLost(fmt.Errorf("%w: %w", lost, r.Err))

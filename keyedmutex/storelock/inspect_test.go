@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cloudmut/cloudmut"
 	"github.com/cloudmut/cloudmut/internal/testkit"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/keyedmutex/internal/backendtest"
@@ -274,5 +275,20 @@ func TestAPruneThatFailsCountsWhatItRemoved(t *testing.T) {
 		assert.ErrorIs(t, err, errDenied)
 		assert.InDelta(t, 300-len(s.names()), removed, 10, "those under way may be gone too")
 		assert.GreaterOrEqual(t, removed, 100)
+	})
+}
+
+func TestARunThatIsBrokenSaysSo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newServer(t)
+		err := cloudmut.Run(t.Context(), cloudmut.Mutation{
+			Locks: &keyedmutex.Mutex{Backend: s.process()}, Keys: []string{key},
+			Apply: func(ctx context.Context) error {
+				require.NoError(t, s.process().Break(t.Context(), s.tickets()[0].ID))
+				return testkit.Hang(ctx)
+			},
+		})
+		assert.ErrorIs(t, err, keyedmutex.ErrLost)
+		assert.ErrorContains(t, err, "an operator has broken it")
 	})
 }
