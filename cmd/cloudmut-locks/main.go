@@ -118,6 +118,9 @@ func (r request) run(ctx context.Context) error {
 		return printJSON(tickets)
 	case len(tickets) == 0:
 		_, err = fmt.Printf("No key is held, waited for or cooling down in %s.\n", text(r.place.String()))
+		if r.place.scheme != "file" && r.place.path != "" {
+			fmt.Println("If you expected some, check the prefix: it is the locks' own, and is left out if the programs set none.")
+		}
 		return err
 	}
 	return printTable(tickets)
