@@ -18,6 +18,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	kit "github.com/cloudmut/cloudmut/internal/testkit"
 	"github.com/cloudmut/cloudmut/internal/testserver"
 	"github.com/cloudmut/cloudmut/keyedmutex"
 	"github.com/cloudmut/cloudmut/keyedmutex/etcdlock"
@@ -33,12 +34,8 @@ func TestCutOffHolderSeesErrLostBeforeTheNextGetsIn(t *testing.T) {
 	var c partition
 	cutOff := keyedmutex.Mutex{Backend: open(t, connect(t, etcd.Addrs[0], c.option()), options)}
 	other := keyedmutex.Mutex{Backend: open(t, connect(t, etcd.Addrs[0]), options)}
-	var releaseErr error
-	held, err := cutOff.Lock(progress.WithObserver(t.Context(), func(_ context.Context, e progress.Event) {
-		if e.Kind == progress.Failed {
-			releaseErr = e.Err
-		}
-	}), "k")
+	ctx, events := kit.Observe(t.Context())
+	held, err := cutOff.Lock(ctx, "k")
 	require.NoError(t, err)
 
 	c.sever()
@@ -48,7 +45,9 @@ func TestCutOffHolderSeesErrLostBeforeTheNextGetsIn(t *testing.T) {
 
 	c.heal()
 	held.UnlockAfter(time.Hour)
-	assert.ErrorIs(t, releaseErr, keyedmutex.ErrLost, "the release must have reached etcd")
+	failures := events(progress.Failed)
+	require.NotEmpty(t, failures)
+	assert.ErrorIs(t, failures[len(failures)-1].Err, keyedmutex.ErrLost, "the release must have reached etcd")
 	assert.NoError(t, next.Err(), "the old holder's Unlock must not touch the new one")
 	next.Unlock()
 	assert.Empty(t, stored(t, connect(t, etcd.Addrs[0]), "/"), "a lost lease must not come back as a cool-down")

@@ -139,6 +139,14 @@ func TestAWaiterThatIsGrantedDuringItsBreakRunsOutAsAHolder(t *testing.T) {
 	assert.ErrorIs(t, (<-ask(t, b, keyedmutex.Claim{Key: "k", Try: true})).Err, keyedmutex.ErrLocked)
 }
 
+func TestThePermissionsOfLocksAreEnoughToBreakOne(t *testing.T) {
+	t.Parallel()
+	b := open(t, connectAs(t, "app", password, startEtcdWithUsers(t)), etcdlock.Options{TTL: longTTL})
+	held := take(t, b, keyedmutex.Claim{Key: "k", Cooldown: time.Minute})
+	require.NoError(t, b.Break(t.Context(), tickets(t, b)[0].ID))
+	assert.ErrorIs(t, held.Release(t.Context(), keyedmutex.ReleaseOptions{}), keyedmutex.ErrLost)
+}
+
 func BenchmarkInspect(b *testing.B) {
 	backendtest.Inspect(b, func(b *testing.B) keyedmutex.Backend {
 		return open(b, connect(b, startEtcd(b).Addrs[0]), etcdlock.Options{})
