@@ -1,6 +1,6 @@
 module github.com/cloudmut/cloudmut/keyedmutex/s3lock
 
-go 1.25
+go 1.25.0
 
 require (
 	github.com/aws/aws-sdk-go-v2 v1.49.0
