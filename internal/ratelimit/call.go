@@ -23,6 +23,7 @@ import (
 type Call struct {
 	all                  *Queues
 	scope                Scope
+	began                time.Time
 	place                *place
 	rules, throttleRules classify.Rules
 	waitedAt             *Queue // the last that it waited at
@@ -46,7 +47,7 @@ func (c *Call) Wait(ctx context.Context) (*Turn, error) { return c.WaitFor(ctx, 
 
 // WaitFor is Wait with a limit of its own, which it asks for only if it has to queue.
 func (c *Call) WaitFor(ctx context.Context, limit func() time.Duration) (*Turn, error) {
-	return c.take(ctx, func(q *Queue) (bool, error) { return q.wait(ctx, c.place, limit) })
+	return c.take(ctx, func(q *Queue) (bool, error) { return q.wait(ctx, c, limit) })
 }
 
 // Try is Wait for a turn that is free now. If there is none, it returns false.
@@ -106,7 +107,7 @@ type Turn struct {
 	saved             *SavedPlace // of the retry loop around the call, if any
 	outer             *Turn       // the one that it was started inside, at any Throttle
 	rules             classify.Rules
-	waited            bool
+	waited, paused    bool
 	resource, account passage
 	used              atomic.Bool // it was reported, or a call inside took it over
 }
@@ -134,6 +135,9 @@ func (qs *Queues) turnOf(ctx context.Context) *Turn {
 
 // Waited reports whether the call had to queue for t.
 func (t *Turn) Waited() bool { return t != nil && t.waited }
+
+// Paused reports whether t's request was rejected, and its queue now holds every call until a probe.
+func (t *Turn) Paused() bool { return t != nil && t.paused }
 
 // Start says that the request is about to be sent, and returns the context to send it with.
 func (t *Turn) Start(ctx context.Context) context.Context {
@@ -180,11 +184,13 @@ func (t *Turn) Report(err error) {
 	at := t.account
 	if scope := t.call.scope; scope != nil && scope.IsResourceLimit(err) {
 		if at = t.resource; at.queue == nil {
-			at.queue = t.call.all.ofResource(scope, true)
-			at.start(at.sent)
+			// One that was sent before the queue began to limit has been allowed for, and keeps the number 0.
+			if at.queue = t.call.all.ofResource(scope, true); !at.queue.IsLimiting() {
+				at.start(at.sent)
+			}
 		}
 	}
-	at.queue.rejected(t.place, at.request, v.RetryAfter)
+	t.paused = at.queue.rejected(t.place, at.request, v.RetryAfter)
 	t.saved.save(t.place)
 }
 

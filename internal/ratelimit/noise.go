@@ -4,7 +4,9 @@ package ratelimit
 const (
 	noiseWhileOpen = 0.07 // assumed. With it, four rejections in a row are too many
 	leastNoise     = 0.02
+	likelyNoise    = 0.2 // assumed while the first rate rises
 	mostNoise      = 0.25
+	beyondNoise    = 0.35 // an opening wave that lost more met a limit
 )
 
 // noise measures the rejections that slowing down would not prevent. Its sample

@@ -1,6 +1,7 @@
 package ratelimit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,13 +24,14 @@ type Queue struct {
 	timer      *time.Timer   // for the next turn; nil when nobody waits
 	lastServed int64         // the highest number of a request that got past the limit
 	servedAt   time.Time     // when one last did
-	latency    time.Duration // the longest of the recent requests
+	slowest    time.Duration // of the recent requests
+	quickest   time.Duration // of those that were served; 0 until one is
 	retryAt    time.Time     // the end of the pauses that the service has asked for
 }
 
-// wait blocks until p's call is given a turn, and reports whether it had to.
-func (q *Queue) wait(ctx context.Context, p *place, limit func() time.Duration) (bool, error) {
-	w := q.join(ctx, p)
+// wait blocks until c is given a turn, and reports whether it had to.
+func (q *Queue) wait(ctx context.Context, c *Call, limit func() time.Duration) (bool, error) {
+	w := q.join(ctx, c)
 	if w == nil {
 		return false, nil
 	}
@@ -74,15 +76,15 @@ func (q *Queue) takeFreeTurn(now time.Time) bool {
 	return q.waiters.len() == 0 && q.pacer.takeWithoutWaiting(now)
 }
 
-// join adds p's call to the queue, or returns nil if it may go at once.
-func (q *Queue) join(ctx context.Context, p *place) *waiter {
+// join adds c to the queue, or returns nil if it may go at once.
+func (q *Queue) join(ctx context.Context, c *Call) *waiter {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	now := time.Now()
 	if q.takeFreeTurn(now) {
 		return nil
 	}
-	w := &waiter{number: p.number, rejections: p.rejections, joined: now, ready: make(chan struct{})}
+	w := &waiter{number: c.place.number, rejections: c.place.rejections, began: c.began, ready: make(chan struct{})}
 	w.deadline, _ = ctx.Deadline()
 	q.waiters.add(w)
 	if q.timer == nil {
@@ -121,7 +123,11 @@ func (q *Queue) serve(now time.Time) {
 		if q.pacer.probeNext {
 			w = q.waiters.first(probeFirst)
 		}
-		if q.waiters.remove(w); w.hasTime(now, q.latency) {
+		switch q.waiters.remove(w); {
+		case !w.late && !w.hasTime(now, q.slowest):
+			w.late = true
+			q.waiters.add(w)
+		case w.hasTime(now, q.quickest):
 			q.pacer.takeAfterWaiting(now)
 			close(w.ready)
 		}
@@ -147,14 +153,16 @@ func (q *Queue) answered(r request, served bool) {
 	const keep = 0.98
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	now := time.Now()
-	q.latency = max(time.Duration(keep*float64(q.latency)), now.Sub(r.sent))
+	took := time.Since(r.sent)
+	q.slowest = max(time.Duration(keep*float64(q.slowest)), took)
 	if served {
-		q.lastServed, q.servedAt = max(q.lastServed, r.number), now
+		q.quickest = min(cmp.Or(time.Duration(float64(q.quickest)/keep), took), took)
+		q.lastServed, q.servedAt = max(q.lastServed, r.number), time.Now()
 	}
 }
 
-func (q *Queue) rejected(p *place, r request, retryAfter time.Duration) {
+// rejected reports whether q now holds every call until a probe.
+func (q *Queue) rejected(p *place, r request, retryAfter time.Duration) (paused bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	p.rejections++
@@ -167,9 +175,10 @@ func (q *Queue) rejected(p *place, r request, retryAfter time.Duration) {
 	}
 	if ownLimit {
 		q.pacer.ignore(r)
-	} else {
-		q.pacer.rejected(time.Now(), r, retryAfter)
+		return false
 	}
+	q.pacer.rejected(time.Now(), r, retryAfter)
+	return q.pacer.probeNext
 }
 
 // state says what a call waits for.

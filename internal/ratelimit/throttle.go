@@ -49,7 +49,7 @@ func (t Throttle) NewCall(rules classify.Rules, scope Scope) *Call {
 	if t.Queues == nil {
 		return nil
 	}
-	return &Call{all: t.Queues, scope: scope, place: &place{all: t.Queues, number: t.Queues.places.Add(1)}, rules: rules, throttleRules: t.OwnRules}
+	return &Call{all: t.Queues, scope: scope, began: time.Now(), place: &place{all: t.Queues, number: t.Queues.places.Add(1)}, rules: rules, throttleRules: t.OwnRules}
 }
 
 // Queues is those of one Throttle: the main one, and one for each further account, and for each resource
@@ -75,7 +75,9 @@ func (qs *Queues) ofAccount(account string) *Queue {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
 	name := queueName{account: account}
-	if qs.others[name] == nil && (account == qs.owner || qs.owner == "" || time.Since(qs.ownedAt) > reopenAfter && !qs.Main.IsLimiting()) {
+	// Main passes to another account, such as a renewed credential, if no limit is lost or inherited by that.
+	if own := qs.others[name]; account == qs.owner || qs.owner == "" ||
+		time.Since(qs.ownedAt) > reopenAfter && !qs.Main.IsLimiting() && (own == nil || !own.IsLimiting()) {
 		qs.owner, qs.ownedAt = account, time.Now()
 		return &qs.Main
 	}

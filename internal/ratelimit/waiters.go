@@ -8,19 +8,20 @@ import (
 
 // A waiter is a call in the queue.
 type waiter struct {
-	number           int64
-	rejections       int
-	ready            chan struct{} // closed when it is given a turn
-	index            [2]int        // in each heap
-	removed          bool
-	joined, deadline time.Time // the second is zero for none
+	number          int64
+	rejections      int
+	ready           chan struct{} // closed when it is given a turn
+	index           [2]int        // in each heap
+	removed         bool
+	began, deadline time.Time // of its call; the second is zero for none
+	late            bool      // it has no time for a slow request, so it goes after those that have
 }
 
-// hasTime reports whether a request that is sent now can be answered before w's deadline. If not, the change
-// would be made and reported as failed, and the turn is better given to the next. Other calls may be
-// far slower than w's, so it is never refused in the first half of its time.
+// hasTime reports whether a request that is sent now, and takes about latency, is answered before w's deadline.
+// If not, the change would be made and reported as failed, and the turn is better given to the next. Other
+// calls may be far slower than w's, so it always has time in the first half of its own.
 func (w *waiter) hasTime(now time.Time, latency time.Duration) bool {
-	return w.deadline.IsZero() || w.deadline.Sub(now) >= min(latency*3/2, w.deadline.Sub(w.joined)/2)
+	return w.deadline.IsZero() || w.deadline.Sub(now) >= min(latency*3/2, w.deadline.Sub(w.began)/2)
 }
 
 // The orders in which waiters are kept.
@@ -39,6 +40,7 @@ func (ws *waiters) len() int { return len(ws[oldestFirst].items) }
 func (ws *waiters) first(order int) *waiter { return ws[order].items[0] }
 
 func (ws *waiters) add(w *waiter) {
+	w.removed = false
 	for order := range ws {
 		ws[order].order = order
 		heap.Push(&ws[order], w)
@@ -65,6 +67,9 @@ func (h *waiterHeap) Len() int { return len(h.items) }
 
 func (h *waiterHeap) Less(i, j int) bool {
 	a, b := h.items[i], h.items[j]
+	if a.late != b.late {
+		return b.late
+	}
 	if h.order == probeFirst {
 		return cmp.Or(cmp.Compare(a.rejections, b.rejections), cmp.Compare(b.number, a.number)) < 0
 	}
