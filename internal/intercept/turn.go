@@ -17,10 +17,13 @@ func (r *run) waitForTurn(ctx context.Context, call *ratelimit.Call) (*ratelimit
 	if call == nil {
 		return nil, outcome.Result{}
 	}
-	budget := r.loop.Budget()
+	budget, window, moved := r.loop.Budget(), r.Policy.Windows.Of(classify.Throttled).Length, false
 	limit := func() time.Duration {
-		if r.Policy.Windows.Of(classify.Throttled).Length == 0 {
+		switch {
+		case window == 0:
 			return budget.Left()
+		case moved: // only a whole window in which no call gets through ends the wait
+			return min(budget.Left(), max(window, leastQueueTime))
 		}
 		return min(budget.Left(), max(r.loop.WindowLeft(classify.Throttled), leastQueueTime))
 	}
@@ -32,7 +35,7 @@ func (r *run) waitForTurn(ctx context.Context, call *ratelimit.Call) (*ratelimit
 		}
 		r.late = true
 		served, retryAfter := call.Outlook(began)
-		if served {
+		if moved = served; served {
 			r.loop.Postpone(time.Since(began))
 		}
 		if err == nil || ctx.Err() != nil {
