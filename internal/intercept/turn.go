@@ -30,7 +30,7 @@ func (r *run) waitForTurn(ctx context.Context, call *ratelimit.Call) (*ratelimit
 	for {
 		began := time.Now()
 		turn, err := call.WaitFor(ctx, limit)
-		if err == nil && !turn.Waited() {
+		if r.loop.SetTurn(turn); err == nil && !turn.Waited() {
 			return turn, outcome.Result{}
 		}
 		r.late = true

@@ -32,6 +32,7 @@ type Loop struct {
 	bodies outcome.Bodies
 	token  token
 	call   *ratelimit.Call      // the change's place at the Throttle; nil with none, and in a loop of reads
+	turn   *ratelimit.Turn      // the last that an attempt had
 	place  ratelimit.SavedPlace // at a Throttle that is used inside the attempts
 
 	attempts    int
@@ -112,7 +113,10 @@ func (l *Loop) Record(r outcome.Result) {
 		return
 	}
 	l.attempts++
-	l.pauses++
+	// A Throttle that is paused spaces the attempts itself, and the call must be awake when it goes on.
+	if !l.turn.Paused() || l.policy.MaxAttempts > 0 {
+		l.pauses++
+	}
 	l.latest = r
 	cutShort := r.Err != nil && !l.wasAccepted() && outcome.Interrupted(l.ctx, r.Err, r.Judged)
 	if cutShort && l.lastReal.Err != nil {

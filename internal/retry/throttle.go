@@ -13,8 +13,12 @@ import (
 // If the Result has an error, the context ended in the queue: record it.
 func (l *Loop) WaitForTurn() (*ratelimit.Turn, outcome.Result) {
 	turn, err := l.call.Wait(l.ctx)
+	l.SetTurn(turn)
 	return turn, outcome.New(outcome.NotSent, err)
 }
+
+// SetTurn gives the loop the turn of the attempt that it will record next.
+func (l *Loop) SetTurn(turn *ratelimit.Turn) { l.turn = turn }
 
 // Attempt waits for a turn, calls op by way of call, which is a method of a Caller, and records
 // the result. If op succeeds, its context outlasts the loop, so a stream that it has opened can be read.
