@@ -8,20 +8,20 @@ import (
 // A Limit decides which requests a service accepts. Times count from the start
 // of the run, and never go back.
 type Limit interface {
-	// Wait is how long after now a request for resource would first be accepted.
-	Wait(now time.Duration, resource int) time.Duration
+	// Wait is how long after now r would first be accepted.
+	Wait(now time.Duration, r Request) time.Duration
 	// Record counts a request that arrived at now.
-	Record(now time.Duration, resource int, accepted bool)
+	Record(now time.Duration, r Request, accepted bool)
 }
 
 // None accepts everything.
 type None struct{}
 
 // Wait implements [Limit].
-func (None) Wait(time.Duration, int) time.Duration { return 0 }
+func (None) Wait(time.Duration, Request) time.Duration { return 0 }
 
 // Record implements [Limit].
-func (None) Record(time.Duration, int, bool) {}
+func (None) Record(time.Duration, Request, bool) {}
 
 // A Bucket is a token bucket that starts full.
 type Bucket struct {
@@ -50,14 +50,14 @@ func (b *Bucket) refill(now time.Duration) {
 }
 
 // Wait implements [Limit]. It does not foresee a Change.
-func (b *Bucket) Wait(now time.Duration, _ int) time.Duration {
+func (b *Bucket) Wait(now time.Duration, _ Request) time.Duration {
 	const rounding = 1e-9
 	b.refill(now)
 	return time.Duration(math.Ceil(max(0, b.used+1-b.Size-rounding) / b.Refill * float64(time.Second)))
 }
 
 // Record implements [Limit].
-func (b *Bucket) Record(now time.Duration, _ int, accepted bool) {
+func (b *Bucket) Record(now time.Duration, _ Request, accepted bool) {
 	b.refill(now)
 	if accepted || b.Charges {
 		b.used = min(b.used+1, 2*b.Size)
@@ -75,7 +75,7 @@ type FixedWindow struct {
 }
 
 // Wait implements [Limit].
-func (w *FixedWindow) Wait(now time.Duration, _ int) time.Duration {
+func (w *FixedWindow) Wait(now time.Duration, _ Request) time.Duration {
 	now += w.Offset
 	if now/w.Period != w.period {
 		w.period, w.count = now/w.Period, 0
@@ -87,7 +87,7 @@ func (w *FixedWindow) Wait(now time.Duration, _ int) time.Duration {
 }
 
 // Record implements [Limit].
-func (w *FixedWindow) Record(_ time.Duration, _ int, accepted bool) {
+func (w *FixedWindow) Record(_ time.Duration, _ Request, accepted bool) {
 	if accepted {
 		w.count++
 	}
@@ -102,7 +102,7 @@ type SlidingWindow struct {
 }
 
 // Wait implements [Limit].
-func (w *SlidingWindow) Wait(now time.Duration, _ int) time.Duration {
+func (w *SlidingWindow) Wait(now time.Duration, _ Request) time.Duration {
 	if len(w.arrivals) < w.Calls {
 		return 0
 	}
@@ -110,7 +110,7 @@ func (w *SlidingWindow) Wait(now time.Duration, _ int) time.Duration {
 }
 
 // Record implements [Limit].
-func (w *SlidingWindow) Record(now time.Duration, _ int, _ bool) {
+func (w *SlidingWindow) Record(now time.Duration, _ Request, _ bool) {
 	w.arrivals = append(w.arrivals, now)
 }
 
@@ -118,18 +118,31 @@ func (w *SlidingWindow) Record(now time.Duration, _ int, _ bool) {
 type OneResource struct{ Shared, Own Limit }
 
 // Wait implements [Limit].
-func (l OneResource) Wait(now time.Duration, resource int) time.Duration {
-	wait := l.Shared.Wait(now, resource)
-	if resource == 0 {
-		wait = max(wait, l.Own.Wait(now, resource))
+func (l OneResource) Wait(now time.Duration, r Request) time.Duration {
+	wait := l.Shared.Wait(now, r)
+	if r.Resource == 0 {
+		wait = max(wait, l.Own.Wait(now, r))
 	}
 	return wait
 }
 
 // Record implements [Limit].
-func (l OneResource) Record(now time.Duration, resource int, accepted bool) {
-	l.Shared.Record(now, resource, accepted)
-	if resource == 0 {
-		l.Own.Record(now, resource, accepted)
+func (l OneResource) Record(now time.Duration, r Request, accepted bool) {
+	l.Shared.Record(now, r, accepted)
+	if r.Resource == 0 {
+		l.Own.Record(now, r, accepted)
 	}
+}
+
+// EachAccount has a limit for each account.
+type EachAccount []Limit
+
+// Wait implements [Limit].
+func (l EachAccount) Wait(now time.Duration, r Request) time.Duration {
+	return l[r.Account].Wait(now, r)
+}
+
+// Record implements [Limit].
+func (l EachAccount) Record(now time.Duration, r Request, accepted bool) {
+	l[r.Account].Record(now, r, accepted)
 }

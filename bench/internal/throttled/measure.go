@@ -15,6 +15,7 @@ var columns = []report.Row{
 	{Name: "Policy.Throttle", Ours: true},
 	{Name: "awssdk.Middleware", Ours: true},
 	{Name: "retryable.Do alone"},
+	{Name: "Middleware, no Throttles"},
 	{Name: "AWS standard"},
 	{Name: "AWS adaptive"},
 	{Name: "x/time/rate, told the limit"},
@@ -23,13 +24,13 @@ var columns = []report.Row{
 // compare runs every way on s, with 200 callers.
 func compare(t *testing.T, s Scenario) []Result {
 	var results []Result
-	for _, way := range []Way{Policy, Middleware, Backoff, AWSStandard, AWSAdaptive, s.Told} {
+	for _, way := range []Way{Policy.With, AWS.With, Policy.Without, AWS.Without, AWSStandard, AWSAdaptive, s.Told} {
 		results = append(results, Run(t, way, s, Usual(200, 1)))
 	}
 	return results
 }
 
-// Measure compares the ways, and checks the goals.
+// Measure compares the ways on some kinds of limit.
 func Measure(t *testing.T) report.Section {
 	header := []string{"Time / rejections / slowest call"}
 	for _, c := range columns {
@@ -56,29 +57,16 @@ func Measure(t *testing.T) report.Section {
 	} {
 		add(s)
 	}
-
-	const seeds = 3
-	for _, g := range slices.Concat(Goals(), harderGoals()) {
-		section.Targets = append(section.Targets, g.Check(t, seeds))
-	}
-	section.Targets = append(section.Targets, CheckNoLimit(t, seeds), CheckCountedRejections(t, seeds), CheckWaiters(t, seeds))
 	return section
 }
 
-// MeasureDefaults compares the ways to use an AWS client whose Retryer is left as it comes.
-func MeasureDefaults(t *testing.T) report.Section {
-	table := report.Table{{"At the SDK's defaults", "10 callers", "200 callers"}}
-	for _, w := range []struct {
-		name string
-		way  Way
-	}{
-		{"**`awssdk.Middleware`** inside `Run`", RunAtDefaults},
-		{"**`awssdk.Middleware`** alone", MiddlewareAtDefaults},
-		{"AWS standard", AWSStandardAtDefaults},
-	} {
-		table.Add(w.name, Run(t, w.way, EC2Changes, Usual(10, 1)).cell(), Run(t, w.way, EC2Changes, Usual(200, 1)).cell())
+// MeasureGoals checks every goal, through each client that it applies to, with and without a Throttle.
+func MeasureGoals(t *testing.T) report.Section {
+	section := report.Section{Table: report.Table{{"Work", "Through", "With a Throttle, at worst", "With none, at worst"}}}
+	for _, g := range slices.Concat(Goals(), LongGoals()) {
+		section.Targets = append(section.Targets, g.compare(t, &section.Table))
 	}
-	return report.Section{Table: table}
+	return section
 }
 
 func (r Result) cell() string {
@@ -110,7 +98,7 @@ func chart(bucket, stray []Result) string {
 	const limit = "bucket of 50, 5 a second"
 	return report.Chart{
 		Title: "200 callers make 2,400 calls to a fake service, in virtual time. Shorter is better.",
-		Note:  "* After the opening wave. The AWS retryers, and the client under the middleware, have 25 attempts and no retry quota.",
+		Note:  "* After the opening wave. The AWS retryers have 25 attempts and no retry quota. The client under the middleware is at its defaults.",
 		Rows:  rows,
 		Panels: []report.Panel{
 			panel("Rejections per success*", limit, bucket, Result.Rejections, report.Number),

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cloudmut/cloudmut/bench/internal/fakelimit"
 	"github.com/cloudmut/cloudmut/bench/internal/throttled"
 	"github.com/cloudmut/cloudmut/bench/internal/virtual"
 	"github.com/cloudmut/cloudmut/classify"
@@ -72,14 +73,14 @@ func TestAThrottleLearnsNginxsLimitInRealTime(t *testing.T) {
 
 	run := func(name string, way throttled.Way) int64 {
 		var rejected atomic.Int64
-		call := way(func(int) error {
+		call := way(func(context.Context, fakelimit.Request) error {
 			err := get(client, "http://"+nginx.Addrs[0]+"/"+name)
 			if classify.Is(err, classify.Throttled) {
 				rejected.Add(1)
 			}
 			return err
 		})
-		took, err := virtual.Pool{Callers: callers}.Work(calls, func(int) error { return call(ctx, 0) })
+		took, err := virtual.Pool{Callers: callers}.Work(calls, func(int) error { return call(ctx, fakelimit.Request{}) })
 		least := (calls - burst - 1) * time.Second / perSecond
 		assert.NoError(t, err, name)
 		assert.Greater(t, took, least-time.Second, "nginx limited %s", name)
@@ -90,8 +91,8 @@ func TestAThrottleLearnsNginxsLimitInRealTime(t *testing.T) {
 		with, without int64
 		wg            sync.WaitGroup
 	)
-	wg.Go(func() { with = run("throttle", throttled.Policy) })
-	wg.Go(func() { without = run("backoff", throttled.Backoff) })
+	wg.Go(func() { with = run("throttle", throttled.Policy.With) })
+	wg.Go(func() { without = run("backoff", throttled.Policy.Without) })
 	wg.Wait()
 	assert.Positive(t, with)
 	assert.Less(t, with, int64(callers+calls/2), "about four times what is usual")

@@ -15,25 +15,32 @@ import (
 
 // A Load is the work to be done.
 type Load struct {
-	Callers, Calls int
-	Latency        time.Duration
-	Seed           uint64
+	Callers, Calls       int
+	Accounts, Operations int // that the calls are spread over; 0 is one
+	Latency              time.Duration
+	Seed                 uint64
 }
 
-const usualCalls = 2400
+const usualCalls, usualLatency = 2400, 100 * time.Millisecond
 
 // Usual is the load of the tables, for some number of callers.
 func Usual(callers int, seed uint64) Load {
-	return Load{Callers: callers, Calls: usualCalls, Latency: 100 * time.Millisecond, Seed: seed}
+	return Load{Callers: callers, Calls: usualCalls, Latency: usualLatency, Seed: seed}
 }
 
 // A Result is the cost of a load.
 type Result struct {
 	fakelimit.Stats
-	Took, Least time.Duration
-	Slowest     time.Duration // of the calls, retries included
-	Queued      int           // how often a call waited at a Throttle
-	Failed      int
+	Took, Least   time.Duration
+	LeastWithDebt time.Duration // Least, for a client that pays for this run's opening wave
+	Alone         time.Duration // what the same client took with no Throttle, if that was measured
+	Slowest       time.Duration // of the calls, retries included
+	Queued        int           // how often a call waited at a Throttle
+	Failed        int
+
+	// These are for a load that lasts a given time.
+	Succeeded, Possible float64 // of the calls that are counted
+	TimedOut            int     // changes that were made, and reported as failed
 }
 
 // OverLimit is the time taken, as a multiple of the least that the limit allows.
@@ -47,8 +54,11 @@ func Run(t *testing.T, way Way, s Scenario, l Load) Result {
 	return virtual.Run(t, func(ctx context.Context) (Result, error) {
 		service := s.start(l)
 		call := way(service.Call)
-		r, err := work(ctx, service, l, func(ctx context.Context, n int) error { return call(ctx, n%fakelimit.Resources) })
-		r.Least = s.start(l).LeastTime(l.Callers, l.Calls)
+		r, err := work(ctx, service, l, func(ctx context.Context, n int) error {
+			return call(ctx, fakelimit.Request{Resource: n % fakelimit.Resources, Account: n % max(l.Accounts, 1), Operation: n % max(l.Operations, 1)})
+		})
+		r.Least = s.start(l).LeastTime(l.Callers, l.Calls, 0)
+		r.LeastWithDebt = s.start(l).LeastTime(l.Callers, l.Calls, r.OpeningWave)
 		return r, err
 	})
 }

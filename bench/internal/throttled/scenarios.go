@@ -101,6 +101,20 @@ func (s Scenario) HotResource(size, refill float64) Scenario {
 	})
 }
 
+// HotAccount is s for account 0, while account 1 has no limit.
+func (s Scenario) HotAccount() Scenario {
+	return s.with("for one account", func(service *fakelimit.Service, _ Load) {
+		service.Limit = fakelimit.EachAccount{service.Limit, fakelimit.None{}}
+	})
+}
+
+// Blip is s, which rejects every request for d, once half the load has come.
+func (s Scenario) Blip(d time.Duration) Scenario {
+	return s.with(fmt.Sprintf("only 429s for %v", d), func(service *fakelimit.Service, l Load) {
+		service.Blip = fakelimit.Blip{From: l.Calls / 2, For: d}
+	})
+}
+
 // Charging is the bucket s, which takes a token for a rejection too.
 func (s Scenario) Charging() Scenario {
 	return s.with("rejections charged", func(service *fakelimit.Service, _ Load) { service.Limit.(*fakelimit.Bucket).Charges = true })

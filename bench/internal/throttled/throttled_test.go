@@ -7,36 +7,29 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/cloudmut/cloudmut/bench/internal/report"
 	"github.com/cloudmut/cloudmut/bench/internal/throttled"
 )
 
-var seeds = flag.Int("seeds", 1, "check the throttle's goals with this many seeds for each number of callers")
+var (
+	repeats = flag.Int("repeats", 1, "run each trial of the throttle's goals this many times")
+	long    = flag.Bool("long", false, "also check the throttle's goals that are long, or rest on luck")
+)
 
-func assertMet(t *testing.T, target report.Target) {
-	t.Helper()
-	t.Logf("%s: %s", target.Work, target.Reached)
-	assert.True(t, target.Met, "want %s", target.Goal)
-}
-
-func TestAThrottleStaysNearALimitThatItIsNotTold(t *testing.T) {
-	for _, g := range throttled.Goals() {
-		assertMet(t, g.Check(t, *seeds))
+func TestAThrottleMeetsItsGoalsThroughEachClient(t *testing.T) {
+	goals := throttled.Goals()
+	if *long {
+		goals = append(goals, throttled.LongGoals()...)
 	}
-}
-
-func TestAThrottleAddsNoWaitWithoutALimit(t *testing.T) {
-	assertMet(t, throttled.CheckNoLimit(t, *seeds))
-}
-
-func TestAThrottleGetsBackUnderALimitThatCountsRejections(t *testing.T) {
-	assertMet(t, throttled.CheckCountedRejections(t, *seeds))
-}
-
-func TestWaitersThatShareAThrottleAreSeldomRejected(t *testing.T) {
-	assertMet(t, throttled.CheckWaiters(t, *seeds))
-	alone := throttled.RunWaiters(t, false, 1)
-	assert.Greater(t, alone.Rejected, alone.Served, "without it they are")
+	for _, g := range goals {
+		t.Run(g.Work, func(t *testing.T) {
+			for _, s := range g.Series {
+				s.Repeats = *repeats
+				target := g.Check(t, s)
+				t.Logf("%s: %s", s.Name, target.Reached)
+				assert.True(t, target.Met, "%s: want %s", s.Name, target.Goal)
+			}
+		})
+	}
 }
 
 func TestAThrottleStaysNearOtherLimitsInOtherUses(t *testing.T) {
@@ -46,13 +39,13 @@ func TestAThrottleStaysNearOtherLimitsInOtherUses(t *testing.T) {
 		latency  time.Duration
 	}{
 		"Throttle.Do":              {throttled.DoInLoop, throttled.EC2Reads, 100 * time.Millisecond},
-		"awssdk.Middleware":        {throttled.Middleware, throttled.EC2Changes, 100 * time.Millisecond},
-		"answers in 2 ms":          {throttled.Policy, throttled.ARMWrites, 2 * time.Millisecond},
-		"answers in 1 s":           {throttled.Policy, throttled.EC2Changes, time.Second},
-		"a slow limit":             {throttled.Policy, throttled.Bucket(10, 0.7), 100 * time.Millisecond},
-		"a fast limit":             {throttled.Policy, throttled.Bucket(400, 50), 30 * time.Millisecond},
-		"it halves, and doubles":   {throttled.Policy, throttled.EC2Reads.HalvesAndDoubles(), 100 * time.Millisecond},
-		"a resource's slack limit": {throttled.Policy, throttled.EC2Changes.HotResource(5, 1), 100 * time.Millisecond},
+		"awssdk.Middleware":        {throttled.AWS.With, throttled.EC2Changes, 100 * time.Millisecond},
+		"answers in 2 ms":          {throttled.Policy.With, throttled.ARMWrites, 2 * time.Millisecond},
+		"answers in 1 s":           {throttled.Policy.With, throttled.EC2Changes, time.Second},
+		"a slow limit":             {throttled.Policy.With, throttled.Bucket(10, 0.7), 100 * time.Millisecond},
+		"a fast limit":             {throttled.Policy.With, throttled.Bucket(400, 50), 30 * time.Millisecond},
+		"it halves, and doubles":   {throttled.Policy.With, throttled.EC2Reads.HalvesAndDoubles(), 100 * time.Millisecond},
+		"a resource's slack limit": {throttled.Policy.With, throttled.EC2Changes.HotResource(5, 1), 100 * time.Millisecond},
 	} {
 		l := throttled.Usual(100, 7)
 		l.Latency = c.latency
@@ -64,13 +57,13 @@ func TestAThrottleStaysNearOtherLimitsInOtherUses(t *testing.T) {
 }
 
 func TestOneResourcesOwnLimitDoesNotSlowTheRun(t *testing.T) {
-	r := throttled.Run(t, throttled.Policy, throttled.Unlimited.HotResource(5, 1), throttled.Usual(200, 1))
+	r := throttled.Run(t, throttled.Policy.With, throttled.Unlimited.HotResource(5, 1), throttled.Usual(200, 1))
 	assert.Zero(t, r.Failed)
 	assert.LessOrEqual(t, r.OverLimit(), 1.25)
 }
 
 func TestManyRandomRejectionsDoNotStallAThrottle(t *testing.T) {
-	r := throttled.Run(t, throttled.Policy, throttled.EC2Changes.Noisy(0.2), throttled.Usual(200, 1))
+	r := throttled.Run(t, throttled.Policy.With, throttled.EC2Changes.Noisy(0.2), throttled.Usual(200, 1))
 	assert.Zero(t, r.Failed)
 	assert.LessOrEqual(t, r.OverLimit(), 1.75)
 }
@@ -79,8 +72,8 @@ func TestManyRandomRejectionsDoNotStallAThrottle(t *testing.T) {
 const share = 200 * time.Second / 5
 
 func TestTheSlowestCallWaitsLittleMoreThanItsShare(t *testing.T) {
-	assert.Less(t, throttled.Run(t, throttled.Policy, throttled.EC2Changes, throttled.Usual(200, 1)).Slowest, 3*share/2)
-	alone := throttled.Run(t, throttled.Backoff, throttled.EC2Changes, throttled.Usual(200, 1))
+	assert.Less(t, throttled.Run(t, throttled.Policy.With, throttled.EC2Changes, throttled.Usual(200, 1)).Slowest, 3*share/2)
+	alone := throttled.Run(t, throttled.Policy.Without, throttled.EC2Changes, throttled.Usual(200, 1))
 	assert.Greater(t, alone.Slowest, 5*share)
 	assert.Greater(t, alone.Rejections(), 3.0)
 }
@@ -97,7 +90,7 @@ func TestThePeersRunInVirtualTime(t *testing.T) {
 }
 
 func TestRunAndTheMiddlewareNeedNoChangeToTheSDKsRetryer(t *testing.T) {
-	r := throttled.Run(t, throttled.RunAtDefaults, throttled.EC2Changes, throttled.Usual(200, 1))
+	r := throttled.Run(t, throttled.AWSInRun, throttled.EC2Changes, throttled.Usual(200, 1))
 	assert.Zero(t, r.Failed)
 	assert.LessOrEqual(t, r.OverLimit(), 1.10)
 	assert.LessOrEqual(t, r.Rejections(), 0.10)
