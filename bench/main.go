@@ -39,7 +39,7 @@ type section struct {
 // The order is that of the targets. The last two come last because the heap and goroutines that they leave would slow the others' collections.
 var sections = []section{
 	{"throttle", throttled.Measure, true},
-	{"awsdefaults", throttled.MeasureDefaults, true},
+	{"throttlegoals", throttled.MeasureGoals, false},
 	{"merged", merged.Measure, false},
 	{"serial", serial.Measure, false},
 	{"waits", waits.Measure, false},
