@@ -19,12 +19,18 @@ import (
 	"github.com/cloudmut/cloudmut"
 	"github.com/cloudmut/cloudmut/awssdk"
 	"github.com/cloudmut/cloudmut/bench/internal/fakelimit"
+	"github.com/cloudmut/cloudmut/retryable"
 	"github.com/cloudmut/cloudmut/throttle"
 )
 
 // AWS is a real DynamoDB client with awssdk.Middleware, and the SDK's default Retryer.
 var AWS = Client{"`awssdk.Middleware`", func(send Send, throttles *throttle.Set) Call {
 	return dynamoDB(send, nil, awssdk.Middleware(awssdk.Options{Throttles: throttles}))
+}}
+
+// AWSOneThrottle is [AWS] with one Throttle for all operations.
+var AWSOneThrottle = Client{AWS.Name + ", with `Retry.Throttle`", func(send Send, throttles *throttle.Set) Call {
+	return dynamoDB(send, nil, awssdk.Middleware(awssdk.Options{Retry: retryable.Policy{Throttle: throttles.For("")}}))
 }}
 
 // AWSInRun is [AWS] in the Apply of a cloudmut.Run, which makes the retries.

@@ -111,6 +111,9 @@ func (g Goal) worse(a, b figures) figures {
 func (g Goal) text(f figures) string {
 	var parts []string
 	for i, b := range g.Bounds {
+		if b.words == failures.words && f[i] > 0 {
+			return b.text(f[i]) // the other figures are not those of the whole load
+		}
 		parts = append(parts, b.text(f[i]))
 	}
 	return strings.Join(parts, ", ")
@@ -138,6 +141,7 @@ func (g Goal) compare(t *testing.T, table *report.Table) report.Target {
 	for _, s := range g.Series {
 		a, b := g.worst(t, s.With, s), figures{1}
 		if !g.isRelative() {
+			s.Repeats = 1 // all those rejections take long to simulate
 			b = g.worst(t, s.Without, s)
 		}
 		table.Add(g.Work, s.Name, g.text(a), g.text(b))

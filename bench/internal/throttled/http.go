@@ -112,7 +112,7 @@ func azcore(method string) Client {
 				return err
 			}
 			request.Raw().Header.Set("Authorization", fmt.Sprintf(bearer, r.Account))
-			return errorOf(pipeline.Do(request)) //nolint:bodyclose // errorOf does.
+			return errorOf(pipeline.Do(request))
 		}
 	}}
 }
@@ -125,7 +125,7 @@ func post(transport http.RoundTripper, format string) Call {
 			return err
 		}
 		request.Header.Set("Authorization", fmt.Sprintf(bearer, r.Account))
-		return errorOf(client.Do(request)) //nolint:bodyclose // errorOf does.
+		return errorOf(client.Do(request))
 	}
 }
 

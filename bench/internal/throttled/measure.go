@@ -63,7 +63,7 @@ func Measure(t *testing.T) report.Section {
 // MeasureGoals checks every goal, through each client that it applies to, with and without a Throttle.
 func MeasureGoals(t *testing.T) report.Section {
 	section := report.Section{Table: report.Table{{"Work", "Through", "With a Throttle, at worst", "With none, at worst"}}}
-	for _, g := range slices.Concat(Goals(), LongGoals()) {
+	for _, g := range slices.Concat(Goals(), ReportedGoals()) {
 		section.Targets = append(section.Targets, g.compare(t, &section.Table))
 	}
 	return section

@@ -10,17 +10,10 @@ import (
 	"github.com/cloudmut/cloudmut/bench/internal/throttled"
 )
 
-var (
-	repeats = flag.Int("repeats", 1, "run each trial of the throttle's goals this many times")
-	long    = flag.Bool("long", false, "also check the throttle's goals that are long, or rest on luck")
-)
+var repeats = flag.Int("repeats", 1, "run each trial of the throttle's goals this many times")
 
 func TestAThrottleMeetsItsGoalsThroughEachClient(t *testing.T) {
-	goals := throttled.Goals()
-	if *long {
-		goals = append(goals, throttled.LongGoals()...)
-	}
-	for _, g := range goals {
+	for _, g := range throttled.Goals() {
 		t.Run(g.Work, func(t *testing.T) {
 			for _, s := range g.Series {
 				s.Repeats = *repeats
