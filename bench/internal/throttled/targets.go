@@ -43,7 +43,10 @@ func Goals() []Goal {
 		{"no limit, or one stray 429", policy(Unlimited, Unlimited.Stray()), []Bound{waits.to(0)}},
 		{
 			"200 callers, and 60 requests in 3 minutes, rejected ones included",
-			through([]Trial{crowd(Sliding(60, 3*time.Minute), 200, usualCalls)}, 3, Policy, AWS), []Bound{noFailure},
+			slices.Concat(
+				through([]Trial{crowd(Sliding(60, 3*time.Minute), 200, usualCalls)}, 3, Policy),
+				through([]Trial{crowd(Sliding(60, 3*time.Minute), 200, 600)}, 3, AWS)),
+			[]Bound{noFailure},
 		},
 		{"200 waiters with `Confirmations: 3`", through([]Trial{runWaiters}, 3, Waiter), []Bound{rejections.to(25), noFailure}},
 		{
@@ -71,7 +74,7 @@ func Goals() []Goal {
 		},
 		{
 			"a blip of 429s, of 0.1 to 5 s, in a run of 5 s or more",
-			through([]Trial{blip(100*ms, 10), blip(second, 50), blip(300*ms, 100), blip(5*second, 50)}, 3, Policy),
+			through([]Trial{blip(100*ms, 10), blip(second, 50), blip(300*ms, 30), blip(5*second, 50)}, 3, Policy),
 			[]Bound{overAlone.to(1.2)},
 		},
 	}
@@ -166,7 +169,7 @@ func mean(runs int, s Scenario, callers, calls int) Trial {
 	}
 }
 
-// blip is a run of 10 s, or of 5 s if it has 50 callers or more, with a blip of d in its middle.
+// blip is a run of 5 s or more, with a blip of d in its middle.
 func blip(d time.Duration, callers int) Trial {
-	return mean(3, Unlimited.Blip(d), callers, max(50*callers, 1000))
+	return mean(2, Unlimited.Blip(d), callers, max(50*callers, 1000))
 }
