@@ -40,7 +40,7 @@ type section struct {
 // The order is that of the targets. The last two come last because the heap and goroutines that they leave would slow the others' collections.
 var sections = []section{
 	{"throttle", throttled.Measure, true},
-	{"awsdefaults", throttled.MeasureDefaults, true},
+	{"throttlegoals", throttled.MeasureGoals, false},
 	{"http", plainhttp.MeasureLimits, true},
 	{"merged", merged.Measure, false},
 	{"serial", serial.Measure, false},

@@ -13,7 +13,7 @@
 // These may be nested on one Throttle: a request waits once, not at each layer.
 // Under cloudmut.SkipDelays a Throttle neither waits nor learns.
 //
-// docs/throttle.md says how it learns, and where it does badly.
+// docs/reference/throttle.md says how it learns, and where it does badly.
 package throttle
 
 import (

@@ -15,12 +15,12 @@ func Outlast(caller, step context.Context, op func(context.Context) error) error
 	if step.Done() == caller.Done() || step.Err() != nil {
 		return op(step)
 	}
-	r := &relay{values: step, done: make(chan struct{})}
+	r := &relay{done: make(chan struct{})}
 	r.source.Store(&step)
 	// A standard context on top lets op derive others from it without a goroutine for each.
 	top, cancel := context.WithCancel(r)
-	ctx := &outlasting{top, r}
-	stop, succeeded := context.AfterFunc(step, func() { r.end(step) }), false
+	ctx := &outlasting{top: top, relay: r, values: step}
+	stop, succeeded := context.AfterFunc(step, r.end), false
 	defer func() {
 		if !stop() || !succeeded {
 			_ = ctx.Err() // so that it ends with step's error, if there is one
@@ -28,10 +28,8 @@ func Outlast(caller, step context.Context, op func(context.Context) error) error
 			return
 		}
 		r.source.Store(&caller)
-		if caller.Done() != nil {
-			// A caller that lives for long must not keep a context that nobody uses. Holding only its Done channel does not count.
-			runtime.AddCleanup(ctx, func(stop func() bool) { stop() }, context.AfterFunc(caller, func() { r.end(caller) }))
-		}
+		ctx.returned.Store(true)
+		ctx.followCaller()
 	}()
 	err := op(ctx)
 	succeeded = err == nil
@@ -40,21 +38,47 @@ func Outlast(caller, step context.Context, op func(context.Context) error) error
 
 // An outlasting is the context that op is given. Nothing of ours refers to it.
 type outlasting struct {
-	context.Context
-	relay *relay
+	top, values context.Context
+	relay       *relay
+
+	returned, watched, follows atomic.Bool
+}
+
+// followCaller has the caller's end close the Done channel, once op has returned and somebody has asked for that channel.
+//
+// The caller then keeps the relay until a collection finds c unused, and that counts toward the heap's next goal.
+// So the relay must be small beside what op allocates: it does not refer to the values.
+func (c *outlasting) followCaller() {
+	if c.returned.Load() && c.watched.Load() && c.relay.from().Done() != nil && !c.follows.Swap(true) {
+		runtime.AddCleanup(c, func(stop func() bool) { stop() }, context.AfterFunc(c.relay.from(), c.relay.end))
+	}
+}
+
+func (c *outlasting) Deadline() (time.Time, bool) { return c.top.Deadline() }
+
+func (c *outlasting) Done() <-chan struct{} {
+	c.watched.Store(true)
+	_ = c.Err() // the caller may have ended before anyone watched
+	c.followCaller()
+	return c.top.Done()
 }
 
 // Err does not wait for the goroutine that passes the source's end on.
 func (c *outlasting) Err() error {
-	if source := c.relay.from(); source.Err() != nil {
-		c.relay.end(source)
+	c.relay.end()
+	return c.top.Err()
+}
+
+func (c *outlasting) Value(key any) any {
+	value := c.values.Value(key)
+	if _, isForCause := value.(context.Context); isForCause { // package context finds the cause, and a parent, so
+		return c.top.Value(key)
 	}
-	return c.Context.Err()
+	return value
 }
 
 // A relay is a context that follows a source, which can be replaced. It has one child.
 type relay struct {
-	values   context.Context
 	source   atomic.Pointer[context.Context]
 	done     chan struct{}
 	once     sync.Once
@@ -64,16 +88,20 @@ type relay struct {
 
 func (r *relay) from() context.Context { return *r.source.Load() }
 
-func (r *relay) end(source context.Context) {
-	r.once.Do(func() {
-		r.err = source.Err()
-		close(r.done)
-		r.endChild()
-	})
+// end ends r, if its source has ended.
+func (r *relay) end() {
+	if err := r.from().Err(); err != nil {
+		r.once.Do(func() {
+			r.err = err
+			close(r.done)
+			r.endChild()
+		})
+	}
 }
 
 func (r *relay) Deadline() (time.Time, bool) { return r.from().Deadline() }
 func (r *relay) Done() <-chan struct{}       { return r.done }
+func (r *relay) Value(key any) any           { return r.from().Value(key) }
 
 func (r *relay) Err() error {
 	select {
@@ -82,14 +110,6 @@ func (r *relay) Err() error {
 	default:
 		return nil
 	}
-}
-
-func (r *relay) Value(key any) any {
-	value := r.values.Value(key)
-	if _, isForCause := value.(context.Context); isForCause { // context.Cause finds its context so
-		return r.from().Value(key)
-	}
-	return value
 }
 
 // AfterFunc is how package context registers the child.

@@ -17,22 +17,25 @@ func (r *run) waitForTurn(ctx context.Context, call *ratelimit.Call) (*ratelimit
 	if call == nil {
 		return nil, outcome.Result{}
 	}
-	budget := r.loop.Budget()
+	budget, window, moved := r.loop.Budget(), r.Policy.Windows.Of(classify.Throttled).Length, false
 	limit := func() time.Duration {
-		if r.Policy.Windows.Of(classify.Throttled).Length == 0 {
+		switch {
+		case window == 0:
 			return budget.Left()
+		case moved: // only a whole window in which no call gets through ends the wait
+			return min(budget.Left(), max(window, leastQueueTime))
 		}
 		return min(budget.Left(), max(r.loop.WindowLeft(classify.Throttled), leastQueueTime))
 	}
 	for {
 		began := time.Now()
 		turn, err := call.WaitFor(ctx, limit)
-		if err == nil && !turn.Waited() {
+		if r.loop.SetTurn(turn); err == nil && !turn.Waited() {
 			return turn, outcome.Result{}
 		}
 		r.late = true
 		served, retryAfter := call.Outlook(began)
-		if served {
+		if moved = served; served {
 			r.loop.Postpone(time.Since(began))
 		}
 		if err == nil || ctx.Err() != nil {
