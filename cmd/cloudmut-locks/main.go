@@ -17,6 +17,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/cloudmut/cloudmut/internal/tag"
@@ -86,7 +88,7 @@ func parseArgs(args []string) (r request, err error) {
 	case r.command == "break" && len(words) != 2:
 		return r, errors.New("break takes a URL, and then an ID from list")
 	case r.command == "break":
-		r.id = words[1]
+		r.id = strings.Trim(words[1], " \t\r\n\"',") // as it is copied from JSON
 	case len(words) != 1:
 		return r, fmt.Errorf("%s takes one URL", r.command)
 	}
@@ -99,8 +101,10 @@ func (r request) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var leftOut atomic.Bool
 	ctx = progress.WithObserver(ctx, func(_ context.Context, e progress.Event) {
 		if e.Kind == progress.Failed {
+			leftOut.Store(true)
 			complain(fmt.Errorf("warning: one key is left out: %w", e.Err))
 		}
 	})
@@ -116,6 +120,9 @@ func (r request) run(ctx context.Context) error {
 		return err
 	case r.json:
 		return printJSON(tickets)
+	case len(tickets) == 0 && leftOut.Load():
+		_, err = fmt.Println("The keys that could be read are free. One that could not be read cannot be locked either.")
+		return err
 	case len(tickets) == 0:
 		_, err = fmt.Printf("No key is held, waited for or cooling down in %s.\n", text(r.place.String()))
 		if r.place.scheme != "file" && r.place.path != "" {

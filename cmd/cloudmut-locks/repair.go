@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cloudmut/cloudmut/keyedmutex"
@@ -17,7 +16,7 @@ func breakClaim(ctx context.Context, locks keyedmutex.Inspector, id string) erro
 	// The list only serves the message, so Break does not need its permission.
 	tickets, _ := locks.Tickets(ctx)
 	var ticket keyedmutex.Ticket
-	if i := slices.IndexFunc(tickets, func(t keyedmutex.Ticket) bool { return t.ID == strings.TrimSpace(id) }); i >= 0 {
+	if i := slices.IndexFunc(tickets, func(t keyedmutex.Ticket) bool { return t.ID == id }); i >= 0 {
 		ticket = tickets[i]
 	}
 	var runsOut *progress.Event // reported if the claim held its key by then
@@ -44,7 +43,7 @@ func breakClaim(ctx context.Context, locks keyedmutex.Inspector, id string) erro
 		_, err = fmt.Printf("Ended the cool-down that %s left on %s. The next in line can get in now.\n", owner(ticket), text(ticket.Key))
 	case ticket.State == "waiting":
 		_, err = fmt.Printf("Took %s out of the queue for %s. If it is alive, it queues again at the back or fails.\n"+
-			"This does not free the key: for that, break the row that says \"held\" or \"cooling\".\n", owner(ticket), text(ticket.Key))
+			"If the key has a row that says \"held\" or \"cooling\", that still keeps it closed. Otherwise the next in line gets in now.\n", owner(ticket), text(ticket.Key))
 	default:
 		_, err = fmt.Println("The claim has ended, and is in nobody's way now.")
 	}

@@ -62,7 +62,7 @@ func (env environment) freeAStuckLock(t *testing.T, url string, backend keyedmut
 	assert.Regexp(t, `^vpc-1 +waiting +- `, table[2])
 
 	env.fails(t, "no claim has the ID", "break", url, "vpc-1")
-	assert.Regexp(t, `(?s)^Broke the hold of "the stuck pipeline" \(process \d+ on .*\) on vpc-1\..*within \d+s, at about`, env.succeeds(t, "break", url, tickets[0].ID))
+	assert.Regexp(t, `(?s)^Broke the hold of "the stuck pipeline" \(process \d+ on .*\) on vpc-1\..*within \d+s, at about`, env.succeeds(t, "break", url, `"`+tickets[0].ID+`",`))
 	require.NoError(t, <-next)
 	assert.Empty(t, env.tickets(t, url))
 }
@@ -159,6 +159,7 @@ func TestEtcd(t *testing.T) {
 	r := environment{}.run(t, "list", "-json", url)
 	assert.Equal(t, "[]\n", r.stdout)
 	assert.Contains(t, r.stderr, "warning: one key is left out")
+	assert.Contains(t, environment{}.run(t, "list", url).stdout, "could not be read")
 
 	must(client.UserAdd(t.Context(), "root", "a-SECRET"))
 	must(client.RoleAdd(t.Context(), "root"))

@@ -16,7 +16,10 @@ func checkPrivate(path string) error {
 		return err
 	}
 	owner, mode := info.Sys().(*syscall.Stat_t), info.Mode().Perm()
-	if int(owner.Uid) != os.Geteuid() || mode&0o002 != 0 || mode&0o020 != 0 && int(owner.Gid) != os.Getegid() {
+	if int(owner.Uid) != os.Geteuid() {
+		return fmt.Errorf("%s is not private to user %d, but belongs to user %d: run as that user", path, os.Geteuid(), owner.Uid)
+	}
+	if mode&0o002 != 0 || mode&0o020 != 0 && int(owner.Gid) != os.Getegid() {
 		return fmt.Errorf("%s is not private to user %d (owner %d, group %d, mode %#o): use a new directory, or chmod 700 this one",
 			path, os.Geteuid(), owner.Uid, owner.Gid, mode)
 	}

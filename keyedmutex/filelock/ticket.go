@@ -108,5 +108,5 @@ func (f ticketFile) append(r record) error {
 }
 
 func (f ticketFile) errRemoved() error {
-	return fmt.Errorf("%s was removed while in use, by an operator or a cleaner: keep cleaners out of the lock directory", f)
+	return fmt.Errorf("%s was removed while in use, by an operator's break or by a program that cleans the lock directory", f)
 }

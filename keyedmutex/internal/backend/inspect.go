@@ -37,7 +37,7 @@ func UnixTime(ns int64) time.Time {
 
 // UnknownID is the error of a Break that finds no such ticket.
 func UnknownID(id string) error {
-	return fmt.Errorf("no claim has the ID %s: it may have ended since it was listed", tag.Quote(id))
+	return fmt.Errorf("no claim has the ID %s, and nothing was changed: list the same store again, and copy the whole ID", tag.Quote(id))
 }
 
 // ReportUnreadable says why a queue is left out.
