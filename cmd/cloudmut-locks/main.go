@@ -5,7 +5,7 @@
 //	cloudmut-locks prune URL
 //
 // Its -h gives the URL of each store, and where its credentials come from.
-// Install it from a clone, with "go install ./cmd/cloudmut-locks".
+// Install it from a clone, with "go -C cmd/cloudmut-locks install .".
 package main
 
 import (
