@@ -125,6 +125,11 @@ func firstIdentifier(input any) (first string) {
 				first = max(first, table.String())
 			}
 		}
+		if name == "TransactItems" && field.Kind() == reflect.Slice && field.Len() > 0 { // and its transactions, by their first
+			for _, action := range fieldsOf(field.Index(0).Interface()) {
+				first = firstIdentifier(action.Interface())
+			}
+		}
 		if ok && first == "" && (strings.HasSuffix(name, "Id") || strings.HasSuffix(name, "Name") || strings.HasSuffix(name, "Identifier")) {
 			first = text
 		}

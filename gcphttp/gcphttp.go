@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"strings"
 
 	"github.com/cloudmut/cloudmut/classify"
 	"github.com/cloudmut/cloudmut/internal/intercept"
@@ -94,14 +95,22 @@ func (d dialect) RateLimit(r *http.Request) string {
 	return d.path.service + "/" + d.path.project() + access
 }
 
-func (dialect) Scope(r *http.Request) ratelimit.Scope { return scope{r.URL} }
+func (d dialect) Scope(r *http.Request) ratelimit.Scope { return scope{r.URL, d.path.scope} }
 
-// A scope tells the resources apart, for Compute's and Cloud Storage's limits on changes to one.
-type scope struct{ url *url.URL }
+// A scope tells the regions apart, since most quotas are for each, and the
+// resources, for Compute's and Cloud Storage's limits on changes to one.
+type scope struct {
+	url      *url.URL
+	location []string
+}
+
+var region = regexp.MustCompile(`[a-z]+-[a-z]+\d+`) // as in us-central1, and its zone us-central1-a
 
 var resourceLimit = regexp.MustCompile(`(?i)resource_?operation_?rate|rate exceeded for resource|rate limit for (object|bucket)`)
 
-func (scope) Account() string                { return "" } // the project is in the Throttle's key
+// Account is the region: the project is in the Throttle's key.
+func (s scope) Account() string { return region.FindString(strings.Join(s.location, "/")) }
+
 func (s scope) Resource() string             { return s.url.Path }
 func (scope) IsResourceLimit(err error) bool { return resourceLimit.MatchString(err.Error()) }
 

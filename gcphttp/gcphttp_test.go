@@ -2,6 +2,7 @@ package gcphttp_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -196,4 +197,20 @@ func TestAWriteBackThatGoogleChecksItselfIsSentAgain(t *testing.T) {
 			assert.Equal(t, again, send(t, transport, "PUT "+router, body).Status == http.StatusOK)
 		})
 	}
+}
+
+func TestOneRegionsQuotaHoldsNoCallToAnother(t *testing.T) {
+	kit.Bubble(t, "", func(t *testing.T) {
+		transport := over(compare.Protocol(func(r *http.Request, _ []byte) (compare.Reply, error) {
+			if strings.Contains(r.URL.Path, "/us-east1/") {
+				return throttled, nil
+			}
+			return ok("{}"), nil
+		}))
+		transport.Throttles, transport.Retry.MaxAttempts = new(throttle.Set), 6
+		send(t, transport, "GET /compute/v1/projects/p/regions/us-east1/routers/r", "")
+		began := time.Now()
+		send(t, transport, "GET /compute/v1/projects/p/regions/us-west1/routers/r", "")
+		assert.Zero(t, time.Since(began))
+	})
 }

@@ -9,6 +9,7 @@
 package resthttp
 
 import (
+	"cmp"
 	"fmt"
 	"hash/maphash"
 	"net/http"
@@ -105,7 +106,11 @@ type scope struct{ request *http.Request }
 var seed = maphash.MakeSeed()
 
 func (s scope) Account() string {
-	credential := s.request.Header.Get("Authorization")
+	h := s.request.Header
+	if key := cmp.Or(h.Get("Private-Token"), h.Get("X-Api-Key"), h.Get("X-Auth-Token")); key != "" {
+		return strconv.FormatUint(maphash.String(seed, key), 16)
+	}
+	credential := h.Get("Authorization")
 	switch scheme, _, _ := strings.Cut(credential, " "); strings.ToLower(scheme) {
 	case "bearer", "token", "basic": // any other may be a signature, which differs each time
 		return strconv.FormatUint(maphash.String(seed, credential), 16)

@@ -1,7 +1,7 @@
 // Package throttle paces the calls that share a rate limit, without being told the rate.
 //
 // Callers that each back off alone keep an account throttled, and the unlucky
-// ones wait longest. A [Throttle] puts them in one queue, oldest call first, and
+// ones wait longest. A [Throttle] puts them in one queue, the most urgent first, and
 // serves it at the rate that the service has been seen to accept. A few stray
 // rejections slow nobody, and after an idle minute it stops limiting.
 //

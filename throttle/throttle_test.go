@@ -266,3 +266,23 @@ func TestCallsThatNestFanOutAndGiveUpAreSentOnceOrNotAtAll(t *testing.T) {
 		assert.Less(t, testkit.WaitFor(t, &th), 5*time.Second, "nobody is left in the queue")
 	})
 }
+
+func TestWorkThatIsUnderWayGoesBeforeNewerWork(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		th := paused(t)
+		job, cancel := context.WithTimeout(t.Context(), 4*time.Minute)
+		defer cancel()
+		var order []int
+		followUp := testkit.Go(func() error {
+			time.Sleep(time.Second)
+			return th.Do(job, func(context.Context) error { order = append(order, -1); return nil })
+		})
+		newer := enqueue(t.Context(), th, 2, func(call int) error { order = append(order, call); return nil })
+		time.Sleep(2 * time.Second)
+		probe := enqueue(t.Context(), th, 1, func(int) error { return nil })
+		newer()
+		probe()
+		require.NoError(t, followUp())
+		assert.Equal(t, []int{-1, 0, 1}, order)
+	})
+}

@@ -3,9 +3,13 @@ package ratelimit
 import (
 	"context"
 	"sync/atomic"
+	"time"
 
 	"github.com/cloudmut/cloudmut/internal/ctxkey"
 )
+
+// patience keeps calls with short deadlines from passing one with none for ever.
+const patience = 5 * time.Minute
 
 // A place is what a call keeps from one attempt to the next.
 type place struct {
@@ -13,6 +17,9 @@ type place struct {
 	number int64 // lower is older
 
 	// Only the goroutine whose attempt has the place uses these.
+	// due orders the queue: it is the call's first deadline, or patience after it began if that is sooner. So work that
+	// is under way, such as the polls of a change, goes before newer work, and equal timeouts give the oldest first.
+	due          time.Time
 	rejections   int
 	rejectedAt   *Queue
 	lastRejected int64 // the number there of its last rejected request

@@ -85,7 +85,10 @@ func (q *Queue) join(ctx context.Context, c *Call) *waiter {
 		return nil
 	}
 	w := &waiter{number: c.place.number, rejections: c.place.rejections, began: c.began, ready: make(chan struct{})}
-	w.deadline, _ = ctx.Deadline()
+	if w.deadline, _ = ctx.Deadline(); !w.deadline.IsZero() && w.deadline.Before(c.place.due) {
+		c.place.due = w.deadline
+	}
+	w.due = c.place.due
 	q.waiters.add(w)
 	if q.timer == nil {
 		q.serve(now)
@@ -119,7 +122,7 @@ func (q *Queue) serve(now time.Time) {
 			})
 			return
 		}
-		w := q.waiters.first(oldestFirst)
+		w := q.waiters.first(dueFirst)
 		if q.pacer.probeNext {
 			w = q.waiters.first(probeFirst)
 		}

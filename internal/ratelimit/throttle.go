@@ -49,7 +49,9 @@ func (t Throttle) NewCall(rules classify.Rules, scope Scope) *Call {
 	if t.Queues == nil {
 		return nil
 	}
-	return &Call{all: t.Queues, scope: scope, began: time.Now(), place: &place{all: t.Queues, number: t.Queues.places.Add(1)}, rules: rules, throttleRules: t.OwnRules}
+	now := time.Now()
+	p := &place{all: t.Queues, number: t.Queues.places.Add(1), due: now.Add(patience)}
+	return &Call{all: t.Queues, scope: scope, began: now, place: p, rules: rules, throttleRules: t.OwnRules}
 }
 
 // Queues is those of one Throttle: the main one, and one for each further account, and for each resource

@@ -14,6 +14,7 @@ type waiter struct {
 	index           [2]int        // in each heap
 	removed         bool
 	began, deadline time.Time // of its call; the second is zero for none
+	due             time.Time // of its place
 	late            bool      // it has no time for a slow request, so it goes after those that have
 }
 
@@ -26,7 +27,7 @@ func (w *waiter) hasTime(now time.Time, latency time.Duration) bool {
 
 // The orders in which waiters are kept.
 const (
-	oldestFirst = iota
+	dueFirst = iota
 	// A probe is likely to be rejected, so it goes to the call that has used the fewest
 	// attempts. That is also the least likely to be held up by a limit on its own resource.
 	probeFirst
@@ -35,7 +36,7 @@ const (
 // waiters is the calls in a queue, in both orders.
 type waiters [2]waiterHeap
 
-func (ws *waiters) len() int { return len(ws[oldestFirst].items) }
+func (ws *waiters) len() int { return len(ws[dueFirst].items) }
 
 func (ws *waiters) first(order int) *waiter { return ws[order].items[0] }
 
@@ -73,7 +74,7 @@ func (h *waiterHeap) Less(i, j int) bool {
 	if h.order == probeFirst {
 		return cmp.Or(cmp.Compare(a.rejections, b.rejections), cmp.Compare(b.number, a.number)) < 0
 	}
-	return a.number < b.number
+	return cmp.Or(a.due.Compare(b.due), cmp.Compare(a.number, b.number)) < 0
 }
 
 func (h *waiterHeap) Swap(i, j int) {
