@@ -1,7 +1,7 @@
 package main
 
 var throttleFaults = []fault{
-	{"throttle: the newest call is served first", "./throttle", "internal/ratelimit/waiters.go", "a.number < b.number", "a.number > b.number"},
+	{"throttle: the furthest deadline is served first", "./throttle", "internal/ratelimit/waiters.go", "a.due.Compare(b.due)", "b.due.Compare(a.due)"},
 	{"throttle: a cancelled call stays in the queue", "./throttle", "internal/ratelimit/queue.go", "defer q.leave(w)", "_ = q.leave"},
 	{"throttle: an empty queue keeps its timer", "./internal/ratelimit", "internal/ratelimit/queue.go", "q.waiters.len() == 0 {\n\t\t\tq.serve", "false {\n\t\t\tq.serve"},
 	{"throttle: one resource's limit slows every call", "./throttle", "internal/ratelimit/queue.go", "if ownLimit {", "if ownLimit && false {"},
