@@ -165,7 +165,12 @@ func connectAzcore(t testing.TB, server http.RoundTripper, transport *armhttp.Tr
 func connectGoAzureSDK(t testing.TB, server http.RoundTripper, transport *armhttp.Transport, _ time.Duration) client {
 	c, err := resourcemanager.NewClient(environments.NewApiEndpoint("arm", fakearm.Host, nil), "sdktest", "1")
 	require.NoError(t, err)
-	c.AuthorizeRequest = func(_ context.Context, r *http.Request, _ auth.Authorizer) error { return authorize(r) }
+	c.AuthorizeRequest = func(ctx context.Context, r *http.Request, _ auth.Authorizer) error {
+		if polling, ok := ctx.(withoutDone); ok {
+			*r = *r.WithContext(polling.Context)
+		}
+		return authorize(r)
+	}
 	c.SetTransport(server)
 	if transport != nil {
 		c.SetTransport(transport)
@@ -185,9 +190,8 @@ func connectGoAzureSDK(t testing.TB, server http.RoundTripper, transport *armhtt
 			if err != nil {
 				return nil, err
 			}
-			var poller pollers.Poller
-			poller, err = resourcemanager.PollerFromResponse(resp, c)
-			return poller.PollUntilDone, err
+			poller, err := resourcemanager.PollerFromResponse(resp, c)
+			return func(ctx context.Context) error { return pollUntilDone(ctx, &poller) }, err
 		},
 		read: func(ctx context.Context, id string) (resource json.RawMessage, err error) {
 			resp, err := send(ctx, http.MethodGet, id, nil, http.StatusOK, http.StatusNotFound)
@@ -198,6 +202,23 @@ func connectGoAzureSDK(t testing.TB, server http.RoundTripper, transport *armhtt
 		},
 	}
 }
+
+// pollUntilDone is go-azure-sdk's PollUntilDone, but for the data race that it has with its own
+// goroutine when the context ends first. So only its requests are shown that end.
+func pollUntilDone(ctx context.Context, poller *pollers.Poller) error {
+	done := make(chan error, 1)
+	go func() { done <- poller.PollUntilDone(withoutDone{ctx}) }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+type withoutDone struct{ context.Context }
+
+func (withoutDone) Done() <-chan struct{} { return nil }
 
 type autorestAuthorizer struct{}
 

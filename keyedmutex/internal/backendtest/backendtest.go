@@ -4,6 +4,7 @@ package backendtest
 
 import (
 	"context"
+	"sync"
 	"testing"
 	"time"
 
@@ -29,12 +30,14 @@ func (a Answer) Granted(t testing.TB) keyedmutex.Lease {
 // Ask starts a claim on a goroutine of its own. Only a test that fails meets its deadline.
 func Ask(t testing.TB, b keyedmutex.Backend, c keyedmutex.Claim) <-chan Answer {
 	answers := make(chan Answer, 1)
-	go func() {
+	var asking sync.WaitGroup
+	t.Cleanup(asking.Wait) // one that still waits must leave before its store is removed
+	asking.Go(func() {
 		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 		defer cancel()
 		l, err := b.Acquire(ctx, c)
 		answers <- Answer{l, err}
-	}()
+	})
 	return answers
 }
 
