@@ -173,13 +173,15 @@ func TestACallThatAttemptTimeoutTookOutOfAQueueGetsItsPlaceBack(t *testing.T) {
 		th := testkit.Pause(t, new(throttle.Throttle), time.Minute)
 		request := testkit.NewScript(nil)
 		oldest := testkit.Go(func() error {
-			p := retryable.Policy{AttemptTimeout: 7 * time.Second, MinDelay: -1, MaxDelay: -1}
+			p := retryable.Policy{AttemptTimeout: 55 * time.Second, MinDelay: -1, MaxDelay: -1}
 			return retryable.Do(t.Context(), p, func(ctx context.Context) error { return th.Do(ctx, request.Call) })
 		})
+		others, cancel := context.WithTimeout(t.Context(), 100*time.Second) // before the end of its second attempt
+		defer cancel()
 		var wg sync.WaitGroup
 		for range 20 {
 			synctest.Wait()
-			wg.Go(func() { testkit.WaitFor(t, th) })
+			wg.Go(func() { assert.NoError(t, th.Do(others, func(context.Context) error { return nil })) })
 		}
 		time.Sleep(59 * time.Second)
 		testkit.WaitFor(t, th) // the newest call is the probe
