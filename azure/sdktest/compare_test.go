@@ -90,6 +90,7 @@ func TestNoProgramIsWorse(t *testing.T) {
 func subjectOf(t *testing.T, s sdk, noWait bool) compare.Subject {
 	return compare.Subject{
 		Operations: true, MayFailLate: true, RepeatsThrottled: true, TakesKeys: true, Blocks: !noWait, Patience: 2 * time.Hour,
+		BusyRepeats: map[string]int{"go-autorest": 2}[s.name],
 		Connect: func(service *compare.Service, o compare.Options) compare.Client {
 			var transport *armhttp.Transport
 			if o.Intercepted {

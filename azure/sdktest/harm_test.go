@@ -297,3 +297,17 @@ func TestACreateThatMeetsItsOwnFailedResourceGetsTheFailure(t *testing.T) {
 		assert.ErrorContains(t, s.newClient(t, server, over(server)).thenPoll(t.Context(), http.MethodPut, listed), "RetryableError")
 	})
 }
+
+func TestARefusalLeavesTimeForTheSDKsOwnRepeatsOfIt(t *testing.T) {
+	const latency = 100 * time.Millisecond // go-autorest sends a 409 three times
+	for deadline := 3*latency + time.Millisecond; deadline < 10*latency; deadline += latency / 10 {
+		onEachSDK(t, deadline.String(), func(t *testing.T, s sdk) {
+			server := &fakearm.Server{Conflict: fakearm.Refuse, Latency: latency}
+			server.Occupy(unlisted, time.Hour)
+			ctx, cancel := context.WithTimeout(t.Context(), deadline)
+			defer cancel()
+			_, err := s.newClient(t, server, over(server))(ctx, http.MethodPut, unlisted)
+			assert.True(t, classify.HasCode(err, "AnotherOperationInProgress"), "%v", err)
+		})
+	}
+}

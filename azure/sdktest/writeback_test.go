@@ -3,10 +3,12 @@ package sdktest_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -220,4 +222,43 @@ func TestAWriteAfterAChangeWhoseEndOnlyTheSDKSawIsNotLate(t *testing.T) {
 			assert.Equal(t, 2, server.Submissions())
 		})
 	}
+}
+
+func TestAnEndThatIsSeenLateDoesNotLetAWriteOverTheNextChangeThrough(t *testing.T) {
+	onEachSDK(t, "", func(t *testing.T, s sdk) {
+		server, ctx := &fakearm.Server{Conflict: fakearm.Refuse, Stores: true, Duration: 8 * time.Second, RetryAfter: "10"}, anHour(t)
+		c := s.connect(t, server, over(server), 0)
+		first := kit.Go(func() error { return c.addRule(ctx, t, unlisted, "first", false) })
+		time.Sleep(9 * time.Second) // it has ended, and no poll has seen that
+		list := c.rules(ctx, t, unlisted)
+		second := kit.Go(func() error { return c.addRule(ctx, t, unlisted, "second", false) })
+		time.Sleep(2 * time.Second)
+
+		list.Etag = ""
+		require.Error(t, c.write(ctx, unlisted, list))
+		require.NoError(t, errors.Join(first(), second()))
+		assert.Equal(t, []string{"first", "second"}, c.rules(ctx, t, unlisted).Properties.Rules)
+	})
+}
+
+func TestALateWriteDoesNotTakeAnothersReadForThatOfTheSDK(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := &fakearm.Server{Style: fakearm.ProvisioningState, Conflict: fakearm.Refuse}
+		server.Gateway = func(_ *http.Request, serve func() fakearm.Reply) fakearm.Reply {
+			if server.FailWith = ""; server.Submissions() == 2 {
+				server.FailWith = "QuotaExceeded"
+			}
+			return serve()
+		}
+		c := newGoAzureSDK(t, server, over(server)) // which reads 10 s after it is answered
+		put := func() error { return c.thenPoll(t.Context(), http.MethodPut, unlisted) }
+		first := kit.Go(put)
+		time.Sleep(5 * time.Second)
+		fails := kit.Go(put)
+		time.Sleep(time.Second)
+
+		require.NoError(t, put())
+		require.Error(t, fails())
+		_ = first() // the second misleads it, as it does without the Transport
+	})
 }

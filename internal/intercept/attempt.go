@@ -133,7 +133,7 @@ func (r *run) send(ctx context.Context, a Attempt, turns [2]*ratelimit.Turn) Sen
 	if r.NeedsCheck(a) { // a repeat is two requests
 		latency *= 2
 	}
-	r.loop.Budget().SawLatency(latency)
+	r.loop.Budget().SawLatency(latency, r.Policy.SDKRepeats)
 	for _, turn := range turns {
 		turn.Report(sent.Said)
 	}

@@ -92,11 +92,10 @@ func (c *call) Check(ctx context.Context) outcome.Result {
 	return result
 }
 
-// awaitReader waits until the SDK of the last change has read the resource. Otherwise it would take this one's result for its own.
+// awaitReader waits until the SDKs of earlier changes have read the resource. Otherwise they would take this one's result for their own.
 func (c *call) awaitReader(ctx context.Context) error {
 	for began := clock.Now(ctx); ; {
-		res, _ := c.resources.Get(c.resourceKey())
-		if !clock.Now(ctx).Before(res.unreadUntil) {
+		if res, _ := c.resources.Get(c.resourceKey()); !res.isUnread(clock.Now(ctx)) {
 			return nil
 		}
 		if clock.Since(ctx, began) > PollPause || clock.Sleep(ctx, 250*time.Millisecond) != nil {
@@ -110,7 +109,7 @@ func (c *call) compare(ctx context.Context) error {
 	reads := c.guard.reads
 	documents, hasDocuments := c.Dialect.(Documents)
 	if !hasDocuments {
-		if res, _ := c.resources.Get(c.resourceKey()); len(reads) > 0 && time.Since(res.acceptedAt) <= intercept.RecentRead {
+		if res, _ := c.resources.Get(c.resourceKey()); len(reads) > 0 && res.running != nil && time.Since(res.running.at) <= intercept.RecentRead {
 			return errStale // a change of ours that is under way may not show yet
 		}
 	} else if etag := c.etagOfWrite(documents); etag != "" {

@@ -24,6 +24,8 @@ type Documents interface {
 	TagOf(resource []byte) string
 	// IsPolledByState reports whether an SDK may learn the end of the change that got this answer by reading the resource.
 	IsPolledByState(*Answer) bool
+	// FixedPollPause is how long that SDK may pause before such a read, whatever it is told.
+	FixedPollPause() time.Duration
 }
 
 // A Version is what a resource says of itself.
@@ -45,18 +47,23 @@ func (c *call) resourceKey() resourceKey {
 	return resourceKey(maphash.Comparable(seed, [2]string{c.request.URL.Host, strings.ToLower(strings.TrimSuffix(c.plan.Resource, "/"))}))
 }
 
-// A resource is what the client lately did with one. Its slice is never changed in place.
+// A resource is what the client lately did with one. Its slices are never changed in place.
 type resource struct {
 	reads  []*read
 	readAt time.Time // of the last, even if it is spent
-	// accepted is how many of those came before a change of ours whose end is not known yet.
-	accepted   int
-	acceptedAt time.Time // of that change; zero if there is none
-	isPatch    bool
 	// patched is the reads that a PATCH has spent since the last read. A PUT may still come from them.
 	patched []*read
-	// unreadUntil is for how long an SDK may yet read the resource to learn how its change ended.
-	unreadUntil time.Time
+	running *change // the last of ours, unless its end is known
+	// For so long an SDK may yet read the resource to learn how its change ended.
+	unreadSince time.Time
+	unreadFor   time.Duration
+}
+
+// A change is one of ours that the service has accepted. The end of one may be seen after the next has begun.
+type change struct {
+	before  []*read // the reads that came before it
+	at      time.Time
+	isPatch bool
 }
 
 // maxReads bounds the different reads that are kept of one resource.
@@ -153,7 +160,7 @@ func (c *call) readOf(a *Answer, f form) (r *read, version Version) {
 func (c *call) noteRead(a *Answer) {
 	h := c.request.Header
 	f := form{"", strings.Clone(c.request.URL.RawQuery), h.Get("Accept"), h.Get("Accept-Encoding")}
-	_, hasDocuments := c.Dialect.(Documents)
+	documents, hasDocuments := c.Dialect.(Documents)
 	if !hasDocuments {
 		f.path = strings.Clone(c.request.URL.EscapedPath())
 	}
@@ -161,11 +168,11 @@ func (c *call) noteRead(a *Answer) {
 	c.resources.Update(c.resourceKey(), func(res resource) resource {
 		switch {
 		case !hasDocuments:
-		case version.Moving && time.Now().Before(res.unreadUntil): // the SDK is still polling
-			res.unreadUntil = time.Now().Add(PollPause)
+		case version.Moving && res.isUnread(time.Now()): // the SDK is still polling
+			res = res.mayBeReadWithin(PollPause)
 		case !version.Moving:
-			res.unreadUntil = time.Time{}
-			res = res.ended(!version.Failed)
+			res.unreadFor = min(res.unreadFor, documents.FixedPollPause()) // until then the read may be another caller's
+			res = res.ended(res.running, !version.Failed)
 		}
 		return res.with(r)
 	})
@@ -175,14 +182,11 @@ func tagOf(etag string) uint32 { return crc32.Checksum([]byte(etag), castagnoli)
 
 // with returns res with r as its newest read, and without those that are old, or that a later one repeats.
 func (res resource) with(r *read) resource {
-	all, accepted := append(slices.Clip(res.reads), r), res.accepted
-	res.reads, res.patched, res.accepted, res.readAt = make([]*read, 0, len(all)), nil, 0, r.at
+	all := append(slices.Clip(res.reads), r)
+	res.reads, res.patched, res.readAt = make([]*read, 0, len(all)), nil, r.at
 	for i, old := range all {
-		if time.Since(old.at) > intercept.RecentRead || len(all)-i > maxReads || slices.ContainsFunc(all[i+1:], old.isRepeatedBy) {
-			continue
-		}
-		if res.reads = append(res.reads, old); i < accepted {
-			res.accepted++
+		if time.Since(old.at) <= intercept.RecentRead && len(all)-i <= maxReads && !slices.ContainsFunc(all[i+1:], old.isRepeatedBy) {
+			res.reads = append(res.reads, old)
 		}
 	}
 	return res
@@ -193,35 +197,47 @@ func (r *read) isRepeatedBy(later *read) bool {
 	return r.form == later.form && r.status == later.status && r.tags == later.tags && (seen.whole || seen.length > 0) && seen == later.seen()
 }
 
-// ended returns res once our running change, if there is one, has ended. After a
-// success the reads before it are spent: its caller has written back what it read.
-func (res resource) ended(succeeded bool) resource {
-	if succeeded && res.isPatch {
-		res.patched = slices.Concat(res.patched, res.reads[:res.accepted])
-	} else if succeeded && !res.acceptedAt.IsZero() {
-		res.patched = nil
+// ended returns res once c, which may be nil, has ended. After a success
+// the reads before it are spent: its caller has written back what it read.
+func (res resource) ended(c *change, succeeded bool) resource {
+	if res.running == c {
+		res.running = nil
 	}
-	if succeeded {
-		res.reads = res.reads[res.accepted:]
+	if c == nil || !succeeded {
+		return res
 	}
-	res.accepted, res.acceptedAt = 0, time.Time{}
+	isSpent := func(r *read) bool { return slices.Contains(c.before, r) }
+	if c.isPatch {
+		res.patched = slices.Concat(res.patched, slices.DeleteFunc(slices.Clone(res.reads), func(r *read) bool { return !isSpent(r) }))
+	} else {
+		res.patched = slices.DeleteFunc(slices.Clone(res.patched), isSpent)
+	}
+	res.reads = slices.DeleteFunc(slices.Clone(res.reads), isSpent)
 	return res
 }
 
 // PollPause is a little more than the longest pause between the polls of an SDK at its defaults.
 const PollPause = 35 * time.Second
 
+func (res resource) isUnread(now time.Time) bool { return now.Sub(res.unreadSince) < res.unreadFor }
+
+// mayBeReadWithin returns res, which an SDK may read within d from now.
+func (res resource) mayBeReadWithin(d time.Duration) resource {
+	res.unreadSince, res.unreadFor = time.Now(), max(d, time.Until(res.unreadSince.Add(res.unreadFor)))
+	return res
+}
+
 // noteChange remembers that the service has said yes to a change of the resource.
 func (c *call) noteChange(a *Answer, effect outcome.Effect, followed bool) {
 	documents, hasDocuments := c.Dialect.(Documents)
 	polledByState := hasDocuments && !followed && documents.IsPolledByState(a)
 	c.resources.Update(c.resourceKey(), func(res resource) resource {
-		res.accepted, res.acceptedAt, res.isPatch = len(res.reads), time.Now(), c.request.Method == http.MethodPatch
-		if polledByState {
-			res.unreadUntil = time.Now().Add(PollPause)
+		c.change = &change{slices.Concat(res.patched, res.reads), time.Now(), c.request.Method == http.MethodPatch}
+		if res.running = c.change; polledByState {
+			res = res.mayBeReadWithin(PollPause)
 		}
 		if effect != outcome.Accepted {
-			return res.ended(effect == outcome.Made)
+			return res.ended(c.change, effect == outcome.Made)
 		}
 		return res
 	})
@@ -232,8 +248,5 @@ func (c *call) noteEnd(succeeded bool, unreadFor time.Duration) {
 	if c.request.Method == http.MethodPost {
 		return
 	}
-	c.resources.Update(c.resourceKey(), func(res resource) resource {
-		res.unreadUntil = time.Now().Add(unreadFor)
-		return res.ended(succeeded)
-	})
+	c.resources.Update(c.resourceKey(), func(res resource) resource { return res.ended(c.change, succeeded).mayBeReadWithin(unreadFor) })
 }

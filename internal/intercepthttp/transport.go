@@ -114,6 +114,7 @@ type call struct {
 	request *http.Request // the caller's
 	body    requestBody
 	guard   guard
+	change  *change // its last that was accepted
 
 	id       *byte // see operation.owner
 	sends    int

@@ -52,10 +52,16 @@ func (b *Budget) UntilDeadline() time.Duration {
 func (b *Budget) Margin() time.Duration { return b.margin }
 
 // SawLatency leaves time for a few more requests like the one that took d: our last, and an SDK's repeats of it.
-func (b *Budget) SawLatency(d time.Duration) {
-	if b.margin > 0 {
-		b.margin = max(b.margin, min(4*d, 5*b.margin, 5*longestMargin))
+// Unless those repeats are expected, one slow answer takes at most half of the caller's time.
+func (b *Budget) SawLatency(d time.Duration, sdkRepeats bool) {
+	if b.margin == 0 {
+		return
 	}
+	needed := min(4*d, 5*longestMargin)
+	if !sdkRepeats {
+		needed = min(needed, 5*b.margin)
+	}
+	b.margin = max(b.margin, needed)
 }
 
 // Postpone has the last d not count toward the Timeout.

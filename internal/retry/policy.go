@@ -30,7 +30,9 @@ type Policy struct {
 	// WrongState, unless it is 0, shortens the window for a Busy that names no passing state.
 	WrongState time.Duration
 	// KeepHalf has an interceptor begin no attempt in the second half of the time to the caller's deadline.
-	KeepHalf    bool
+	KeepHalf bool
+	// SDKRepeats says that the SDK above an interceptor may send a refusal again at once, and needs the time for that.
+	SDKRepeats  bool
 	VerifyFor   time.Duration
 	VerifyFirst bool
 

@@ -18,6 +18,9 @@ var interceptFaults = []fault{
 	{"a host that differs only outside ASCII gets a poll", "./azure/armhttp", overHTTP + "origin.go", "c > unicode.MaxASCII", "c < 0"},
 	{"a poll has the caller's If-Match", "./azure/armhttp", overHTTP + "headers.go", `"if-", `, ""},
 	{"an operation that its caller left is forgotten", "./azure/sdktest", engine + "attempt.go", "result.Effect == outcome.Accepted && r.held.any()", "false"},
+	{"an end that is seen late spends the reads before the next change", "./azure/sdktest", overHTTP + "reads.go", "res.ended(c.change, succeeded)", "res.ended(res.running, succeeded)"},
+	{"another caller's read is taken for the SDK's", "./azure/sdktest", overHTTP + "reads.go", "documents.FixedPollPause()", "0*documents.FixedPollPause()"},
+	{"no time is left for go-autorest's repeats", "./azure/sdktest", "internal/retry/budget.go", "if !sdkRepeats {", "if true {"},
 
 	{"awssdk: the SDK repeats a change inside Apply", "./awssdk/sdktest", "awssdk/call.go", "case r.Effect == outcome.Unknown:", "case false:"},
 	{"awssdk: an ambiguous attempt is forgotten", "./awssdk/sdktest", "awssdk/send.go", "c.unknown || result.Effect", "result.Effect"},

@@ -73,6 +73,7 @@ func (dialect) Package() string { return "armhttp" }
 // Windows leaves a change the defaults of a retryable.Policy, since ARM's operations are long.
 func (d dialect) Windows(r *http.Request, plan intercepthttp.Plan, policy *retry.Policy) {
 	if !plan.Read {
+		policy.SDKRepeats = !d.azcore // go-autorest does that with any 409
 		// azcore's TryTimeout went with its retries. ARM answers any request within a minute or two.
 		if _, bounded := r.Context().Deadline(); plan.Repeat == intercepthttp.AfterUnsent && !bounded {
 			policy.Caller.Timeout = cmp.Or(policy.Caller.Timeout, 5*time.Minute)
@@ -83,6 +84,14 @@ func (d dialect) Windows(r *http.Request, plan intercepthttp.Plan, policy *retry
 	if !d.resendsReads {
 		policy.Windows.Never(classify.Throttled)
 	}
+}
+
+// FixedPollPause is a second more than go-azure-sdk's.
+func (d dialect) FixedPollPause() time.Duration {
+	if d.azcore {
+		return 0
+	}
+	return 11 * time.Second
 }
 
 func (dialect) Conflict(message string) string {

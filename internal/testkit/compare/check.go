@@ -86,7 +86,7 @@ func (c comparison) noNewFailure(one call) string {
 	switch {
 	case met && (c.isShort(one) || faulted || c.wasRead(one) || one.form == inRun):
 		return "" // it met another change, and it is not for the interceptor to wait that out
-	case c.Blocks && one.deadline > 0 && c.with.made(one.ID) && (one.form == beginMany || c.timeout > 0 || one.until-c.with.ran(one.ID)[0].to < lag):
+	case c.Blocks && one.deadline > 0 && c.with.made(one.ID) && (one.form == beginMany || c.timeout > 0 || c.sawEndNearDeadline(one, lag)):
 		return "" // the SDK's own polls begin only after the wait for this operation, and for the later ones
 	case met && c.FailsLate && !c.Blocks && !c.takesKey(one):
 		return "" // its operation is the caller's
@@ -105,24 +105,33 @@ func (c comparison) noNewFailure(one call) string {
 	return ""
 }
 
+// sawEndNearDeadline reports whether the call had less than lag left when polls, whose pauses are a quarter of the wait, saw its operation end.
+func (c comparison) sawEndNearDeadline(one call, lag time.Duration) bool {
+	op := c.with.ran(one.ID)[0]
+	return one.until-op.to < lag+(op.to-op.from)/4
+}
+
 // ownResult is the rest of promise 3.
 func (c comparison) ownResult(one call) string {
 	made := c.with.made(one.ID)
-	if made == (one.err == nil) || made && (c.isShort(one) || c.with.was(one.ID, Fault)) {
+	if made == (one.err == nil) || made && (c.isShort(one) || c.with.was(one.ID, Fault)) || c.mayBeMisled(one) {
 		return ""
 	}
-	// An SDK that polls the resource is misled by a write that follows at once, or from another process, with or without the interceptor.
-	if ran := c.with.ran(one.ID); len(ran) > 0 && slices.ContainsFunc(c.with.calls, func(next call) bool {
+	return fmt.Sprintf("3: made is %t, but the caller was told %v", made, one.err)
+}
+
+// mayBeMisled reports whether another write followed the call's at once, or from another process.
+// That misleads an SDK that polls the resource, with or without the interceptor.
+func (c comparison) mayBeMisled(one call) bool {
+	ran := c.with.ran(one.ID)
+	return len(ran) > 0 && slices.ContainsFunc(c.with.calls, func(next call) bool {
 		after := c.with.ran(next.ID)
 		if next.Resource != one.Resource || len(after) == 0 {
 			return false
 		}
 		notHeldBack := after[0].from == next.issued+c.Latency/2 || next.process != one.process
 		return notHeldBack && ran[0].to <= after[0].from && after[0].from <= one.ended
-	}) {
-		return ""
-	}
-	return fmt.Sprintf("3: made is %t, but the caller was told %v", made, one.err)
+	})
 }
 
 // notDelayed is promise 4, for one call.
@@ -160,7 +169,7 @@ func (c comparison) boundedRefusal(one call) string {
 	case one.Parent != Stuck || len(requests) == 0 || requests[len(requests)-1].status != Busy:
 	case one.answered-one.issued > c.Patience:
 		return fmt.Sprintf("5: it took %v", one.answered-one.issued)
-	case !one.busy && !c.with.was(one.ID, Fault) && !c.FailsLate && requests[0].at+c.Latency < one.until:
+	case !one.busy && !c.with.was(one.ID, Fault) && !c.FailsLate && requests[0].at+time.Duration(1+c.BusyRepeats)*c.Latency < one.until:
 		return fmt.Sprintf("5: the caller did not get the service's refusal, but %v", one.err)
 	}
 	return ""
@@ -170,10 +179,11 @@ func (c comparison) boundedRefusal(one call) string {
 func (c comparison) trueOutcome(st call) string {
 	ran := c.with.ran(st.ID)
 	made := len(where(ran, func(op *operation) bool { return op.result == OK }))
+	misled := c.Subject.Operations && slices.ContainsFunc(c.with.calls, func(try call) bool { return strings.HasPrefix(try.ID, st.ID) && c.mayBeMisled(try) })
 	switch v := classify.Of(st.err); {
 	case len(ran) > 1 && (st.Action || !slices.ContainsFunc(ran, func(op *operation) bool { return c.with.was(op.ID, Fault) })):
 		return fmt.Sprintf("1: its tries ran %d times", len(ran))
-	case st.err != nil && !v.Ambiguous && !v.Final && made > 0:
+	case st.err != nil && !v.Ambiguous && !v.Final && made > 0 && !misled:
 		return fmt.Sprintf("it was made, and the error says that it was not: %v", st.err)
 	}
 	return ""

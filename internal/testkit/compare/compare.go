@@ -33,6 +33,8 @@ type Subject struct {
 	MayFailLate bool
 	// RepeatsThrottled says that the client, by itself, sends a throttled request again.
 	RepeatsThrottled bool
+	// BusyRepeats is how often the client, by itself and at once, sends a request again that was refused as Busy.
+	BusyRepeats int
 
 	// The exceptions to the promises that apply.
 	TakesKeys bool // a change under a parent that is Listed takes a key first
