@@ -125,24 +125,27 @@ func (s *service) work(t *testing.T, p retryable.Policy, callers, calls int) tim
 	return time.Since(began)
 }
 
-func perMinute(quota int) *service {
+// perMinute has a quota for each minute, of which the first began offset ago.
+func perMinute(quota int, offset time.Duration) *service {
 	used := map[time.Duration]int{}
 	return &service{rejects: func(now time.Duration) bool {
-		used[now.Truncate(time.Minute)]++
-		return used[now.Truncate(time.Minute)] > quota
+		minute := (now + offset).Truncate(time.Minute)
+		used[minute]++
+		return used[minute] > quota
 	}}
 }
 
 func TestALargeQuotaIsUsedSoonAfterItComesBack(t *testing.T) {
 	for name, c := range map[string]struct {
 		callers, calls int
-		least          time.Duration
+		offset, least  time.Duration
 	}{
-		"a crowd":                       {300, 1800, 2 * time.Minute},
-		"so few that each sends probes": {2, 610, time.Minute},
+		"a crowd":                       {300, 1800, 0, 2 * time.Minute},
+		"a crowd, 10 s into the minute": {300, 700, 10 * time.Second, 50 * time.Second},
+		"so few that each sends probes": {2, 610, 0, time.Minute},
 	} {
 		testkit.Bubble(t, name, func(t *testing.T) {
-			s := perMinute(600)
+			s := perMinute(600, c.offset)
 			assert.Less(t, s.work(t, retryable.Policy{Throttle: new(throttle.Throttle)}, c.callers, c.calls), c.least+6*time.Second)
 			assert.Less(t, s.rejected, c.callers+100, "besides the first burst")
 		})

@@ -62,7 +62,7 @@ func (f fault) plant() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	output, _ := exec.Command("go", "test", "-overlay", overlay, "-vet=off", "-failfast", "-timeout=2m", f.pkg).CombinedOutput()
+	output, _ := exec.Command("go", "test", "-overlay", overlay, "-vet=off", "-count=1", "-failfast", "-timeout=2m", f.pkg).CombinedOutput()
 	if m := failure.FindSubmatch(output); m != nil {
 		return string(m[1]) + string(m[2]), nil
 	}
