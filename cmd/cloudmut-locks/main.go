@@ -119,16 +119,19 @@ func (r request) run(ctx context.Context) error {
 	case err != nil:
 		return err
 	case r.json:
-		return printJSON(tickets)
-	case len(tickets) == 0 && leftOut.Load():
-		_, err = fmt.Println("The keys that could be read are free. One that could not be read cannot be locked either.")
-		return err
-	case len(tickets) == 0:
+		err = printJSON(tickets)
+	case len(tickets) > 0:
+		err = printTable(tickets)
+	case leftOut.Load():
+		_, err = fmt.Println("The keys that could be read are free.")
+	default:
 		_, err = fmt.Printf("No key is held, waited for or cooling down in %s.\n", text(r.place.String()))
 		if r.place.scheme != "file" && r.place.path != "" {
 			fmt.Println("If you expected some, check the prefix: it is the locks' own, and is left out if the programs set none.")
 		}
-		return err
 	}
-	return printTable(tickets)
+	if err == nil && leftOut.Load() {
+		return errors.New("the list is not complete, and a key that cannot be read cannot be locked either")
+	}
+	return err
 }

@@ -117,7 +117,9 @@ func TestADirectory(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "my locks")
 	url := "file://" + dir
 	env.fails(t, "does not exist", "list", url)
-	assert.NoDirExists(t, dir)
+	require.NoError(t, os.Mkdir(dir, 0o700), "list made the directory")
+	env.fails(t, "is empty", "list", url)
+	assert.NoFileExists(t, filepath.Join(dir, "guard"))
 	backend, err := filelock.New(dir, filelock.Options{})
 	require.NoError(t, err)
 	env.fails(t, "is not a lock directory", "prune", "file://"+filepath.Dir(dir))

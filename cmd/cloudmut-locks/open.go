@@ -54,7 +54,9 @@ func openDirectory(dir string) (keyedmutex.Inspector, error) {
 		return nil, fmt.Errorf("the directory %s does not exist", text(dir))
 	case err != nil:
 		return nil, err
-	case len(entries) > 0 && !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "guard" }):
+	case len(entries) == 0:
+		return nil, fmt.Errorf("the directory %s is empty: no program has kept locks there", text(dir))
+	case !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "guard" }):
 		return nil, fmt.Errorf("%s is not a lock directory: it has no file named guard", text(dir))
 	}
 	return filelock.New(dir, filelock.Options{})

@@ -159,7 +159,11 @@ func TestEtcd(t *testing.T) {
 	r := environment{}.run(t, "list", "-json", url)
 	assert.Equal(t, "[]\n", r.stdout)
 	assert.Contains(t, r.stderr, "warning: one key is left out")
-	assert.Contains(t, environment{}.run(t, "list", url).stdout, "could not be read")
+	assert.Equal(t, 1, r.status, "a script must not take this list for the whole")
+	r = environment{}.run(t, "list", url)
+	assert.Equal(t, "The keys that could be read are free.\n", r.stdout)
+	assert.Contains(t, r.stderr, "the list is not complete")
+	assert.Equal(t, 1, r.status)
 
 	must(client.UserAdd(t.Context(), "root", "a-SECRET"))
 	must(client.RoleAdd(t.Context(), "root"))
