@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -150,6 +151,15 @@ func TestALargeQuotaIsUsedSoonAfterItComesBack(t *testing.T) {
 			assert.Less(t, s.rejected, c.callers+100, "besides the first burst")
 		})
 	}
+}
+
+func TestACallIsAwakeForEachProbeOfAPausedThrottle(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		op := testkit.NewScript(append(slices.Repeat([]error{testkit.ErrThrottled}, 11), nil)...)
+		p := retryable.Policy{Throttle: new(throttle.Throttle), MinDelay: time.Second / 2, MaxDelay: time.Hour}
+		require.NoError(t, retryable.Do(t.Context(), p, op.Call))
+		assert.LessOrEqual(t, op.At[11]-op.At[10], time.Minute, "its own pauses stop doubling")
+	})
 }
 
 func TestAPausedThrottleDoesNotHurryACallThatHasFewAttempts(t *testing.T) {
