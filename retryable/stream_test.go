@@ -89,12 +89,18 @@ func TestACallThatHangsStillEndsAtItsDeadline(t *testing.T) {
 	})
 }
 
+// watch asks for the Done channel, as a request does.
+func watch(ctx context.Context) error {
+	_ = ctx.Done()
+	return nil
+}
+
 func TestACallerThatLivesLongKeepsNothingOfItsCalls(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	retained := kit.Retained(func() {
 		for i := range 100_000 {
-			require.NoError(t, retryable.Do(ctx, retryable.Policy{}, func(context.Context) error { return nil }))
+			require.NoError(t, retryable.Do(ctx, retryable.Policy{}, watch))
 			if i%10_000 == 9_999 {
 				runtime.GC()
 				time.Sleep(50 * time.Millisecond) // for the cleanups
@@ -102,4 +108,33 @@ func TestACallerThatLivesLongKeepsNothingOfItsCalls(t *testing.T) {
 		}
 	})
 	assert.Less(t, retained, int64(20<<20), "each call would keep about a kilobyte")
+}
+
+// A stopChannel is a context that package context did not make, as wait.ContextForChannel's in Kubernetes.
+type stopChannel chan struct{}
+
+func (stopChannel) Deadline() (time.Time, bool) { return time.Time{}, false }
+func (stopChannel) Value(any) any               { return nil }
+func (c stopChannel) Done() <-chan struct{}     { return c }
+
+func (c stopChannel) Err() error {
+	select {
+	case <-c:
+		return context.Canceled
+	default:
+		return nil
+	}
+}
+
+// A cleanup runs outside the bubble, and ends the process if it uses a channel from inside.
+func TestACollectionDoesNotCrashASynctestBubble(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		caller := make(stopChannel)
+		defer close(caller)
+		for range 20 {
+			require.NoError(t, retryable.Do(caller, retryable.Policy{}, watch))
+			synctest.Wait()
+			runtime.GC()
+		}
+	})
 }

@@ -50,8 +50,17 @@ type outlasting struct {
 // So the relay must be small beside what op allocates: it does not refer to the values.
 func (c *outlasting) followCaller() {
 	if c.returned.Load() && c.watched.Load() && c.relay.from().Done() != nil && !c.follows.Swap(true) {
-		runtime.AddCleanup(c, func(stop func() bool) { stop() }, context.AfterFunc(c.relay.from(), c.relay.end))
+		if stop := context.AfterFunc(c.relay.from(), c.relay.end); !underSynctest() {
+			runtime.AddCleanup(c, func(stop func() bool) { stop() }, stop)
+		}
 	}
+}
+
+// underSynctest reports whether this goroutine is in a synctest bubble, whose clock has no monotonic reading.
+// A cleanup runs outside the bubble, where using its channels is fatal. So there the caller keeps a relay until it ends.
+func underSynctest() bool {
+	now := time.Now()
+	return now == now.Round(0) //nolint:staticcheck // Equal ignores the monotonic reading.
 }
 
 func (c *outlasting) Deadline() (time.Time, bool) { return c.top.Deadline() }

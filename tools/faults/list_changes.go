@@ -2,6 +2,8 @@ package main
 
 var changeFaults = []fault{
 	{"ambiguity is forgotten", "./retryable", "internal/retry/loop.go", "max(l.effect, r.Effect)", "r.Effect"},
+	{"a cleanup runs for a synctest bubble", "./retryable", "internal/clock/outlast.go", "!underSynctest()", "true"},
+	{"a caller keeps the context of each call", "./retryable", "internal/clock/outlast.go", "!underSynctest()", "false"},
 	{"RetryAfter is ignored", "./retryable", "internal/retry/loop.go", "clock.Spread(retryAfter, min(window, timeLeft))", "0"},
 	{"a Final error is retried", "./retryable", "internal/retry/policy.go", " && !v.Final", ""},
 	{"the first no is believed", "./retryable", "internal/retry/verify.go", "l.policy.VerifyFor == 0 ||", "true ||"},

@@ -37,7 +37,7 @@ func main() {
 	}
 }
 
-var failure = regexp.MustCompile(`(?m)^--- FAIL: (\S+)|^(panic: .*)`)
+var failure = regexp.MustCompile(`(?m)^--- FAIL: (\S+)|^((?:panic|fatal error): .*)`)
 
 // plant returns the first test that fails with f in place.
 func (f fault) plant() (string, error) {
