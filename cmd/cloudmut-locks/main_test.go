@@ -118,7 +118,9 @@ func TestADirectory(t *testing.T) {
 	url := "file://" + dir
 	env.fails(t, "does not exist", "list", url)
 	require.NoError(t, os.Mkdir(dir, 0o700), "list made the directory")
-	env.fails(t, "is empty", "list", url)
+	assert.Equal(t, "[]\n", env.succeeds(t, "list", url, "-json"))
+	assert.Equal(t, "Idle keys removed: 0\n", env.succeeds(t, "prune", url))
+	env.fails(t, "the directory is empty", "break", url, "an-id")
 	assert.NoFileExists(t, filepath.Join(dir, "guard"))
 	backend, err := filelock.New(dir, filelock.Options{})
 	require.NoError(t, err)

@@ -55,11 +55,21 @@ func openDirectory(dir string) (keyedmutex.Inspector, error) {
 	case err != nil:
 		return nil, err
 	case len(entries) == 0:
-		return nil, fmt.Errorf("the directory %s is empty: no program has kept locks there", text(dir))
+		return emptyDirectory{}, nil
 	case !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "guard" }):
 		return nil, fmt.Errorf("%s is not a lock directory: it has no file named guard", text(dir))
 	}
 	return filelock.New(dir, filelock.Options{})
+}
+
+// An emptyDirectory is left as it is. Files that an operator made there might be closed to the programs.
+type emptyDirectory struct{}
+
+func (emptyDirectory) Tickets(context.Context) ([]keyedmutex.Ticket, error) { return nil, nil }
+func (emptyDirectory) Prune(context.Context) (int, error)                   { return 0, nil }
+
+func (emptyDirectory) Break(context.Context, string) error {
+	return errors.New("no claim has that ID: the directory is empty")
 }
 
 func openBucket(ctx context.Context, p place) (keyedmutex.Inspector, error) {
